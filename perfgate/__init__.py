@@ -1,0 +1,1 @@
+"""perfgate: correct, and not slower."""

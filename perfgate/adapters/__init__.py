@@ -1,0 +1,1 @@
+"""Built-in adapters: separate programs that speak the public protocol."""

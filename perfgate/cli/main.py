@@ -1,0 +1,61 @@
+"""The `perfgate` command. Command modules import their logic when called, to keep start-up short."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from perfgate.cli import adapters, baselines, bisect, gate, history, imports, init, reports, suites
+from perfgate.version import VERSION
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (init, suites, gate, baselines, reports, imports, adapters, history, bisect):
+    app.add_typer(group.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"perfgate {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Say that a change is correct and not slower, and be believed.
+
+    \b
+    Exit status: 0 passed, 1 failed, 2 error, 3 skipped, 4 inconclusive.
+    Example: perfgate init && perfgate run --against main
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="perfgate")
+    except Exception as cause:  # Python's own exit status, 1, would read as a verdict.
+        print(_explain(cause), file=sys.stderr)
+        sys.exit(2)
+
+
+def _explain(cause: Exception) -> str:
+    import traceback
+
+    from perfgate.common.problems import PerfgateError, error
+
+    if isinstance(cause, PerfgateError):
+        return str(cause)
+    if isinstance(cause, OSError):
+        return str(error("system.failed", f"{cause}. Check the path, its permissions and the free space."))
+    return "".join(traceback.format_exception(cause)) + "error[internal] This is a bug in perfgate."

@@ -1,0 +1,1 @@
+"""Vocabulary that every layer shares: records, problems, digests, units. Pure."""

@@ -1,0 +1,1 @@
+"""What users write (suites, profiles, configuration): bytes in, immutable values out. Pure."""

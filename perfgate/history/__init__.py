@@ -1,0 +1,1 @@
+"""Answers from stored reports: series, step changes, the dashboard and bisection."""

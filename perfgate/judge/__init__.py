@@ -1,0 +1,1 @@
+"""Every decision: the correctness oracle, bounds and the sequential rule. Pure."""

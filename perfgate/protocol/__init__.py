@@ -1,0 +1,1 @@
+"""The adapter protocol: envelopes, digests and the checks on every reply. Pure."""

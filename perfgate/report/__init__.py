@@ -1,0 +1,1 @@
+"""The report: its receipt, replay, comparison and renderers. Pure."""
