@@ -63,6 +63,8 @@ class Base(Closed, frozen=True, kw_only=True):
     """Measured cases that the base's own suites do not measure."""
     profiles: dict[str, Profile] = {}
     """The base's own profiles, where they differ from the head's."""
+    unreadable: bool = False
+    """The base's suites or settings do not parse, so nothing is known of its bounds."""
     ran: tuple[str, ...] = ()
     """Cases that the head skips by declaration and the base does not."""
 
@@ -77,8 +79,6 @@ class Round(Closed, frozen=True, kw_only=True):
     subject: Slices
     other: Slices = {}
     """The base, or the case that the subject is bound to."""
-    scan: bool = False
-    """A long round, which looks for a cost that few iterations pay."""
 
 
 class Samples(Closed, frozen=True, kw_only=True):
@@ -111,7 +111,7 @@ class RunInputs(Closed, frozen=True, kw_only=True, tag_field="kind", tag="run"):
     machine: Machine
     cases: tuple[Case, ...]
     profiles: dict[str, Profile] = {}
-    """The selected profiles that a file defines."""
+    """The profiles that a file defines."""
     head: Side
     base: Base | None = None
     samples: dict[str, dict[str, Samples]] = {}
