@@ -2,6 +2,8 @@
 
     channel    the protocol's pipes, out of a workload's reach, and the serve loop
     replies    descriptions, measurements, failures
+    inputs     checking a case's fields and directives
+    values     Python values to and from the protocol's typed JSON
     machine    the ID of the profile for this runtime and machine
     timer      a stopwatch that leaves out time lost to other programs
     loop       the loop that calls a Python function

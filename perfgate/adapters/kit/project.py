@@ -34,18 +34,35 @@ def load_by_content() -> None:
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the interpreters that a workload starts.
 
 
-def origins() -> list[str]:
-    """The file of every loaded module, but for the standard library's and the adapter's own."""
+def origins(own: tuple[str, ...] = ("__main__", "__mp_main__")) -> list[str]:
+    """The file of every loaded module, but for the standard library's, perfgate's and those in `own`."""
     files = set()
     for name, module in list(sys.modules.items()):
         try:
             path = object.__getattribute__(module, "__dict__").get("__file__")  # Wakes no lazy module.
         except AttributeError:
             continue
-        own = name in ("__main__", "__mp_main__") or name.startswith("_perfgate.")
-        if isinstance(path, str) and not own and not _is_standard(path) and os.path.isfile(path):
+        ours = name in own or name.startswith("_perfgate.")
+        if isinstance(path, str) and not ours and not _is_standard(path) and os.path.isfile(path):
             files.add(os.path.abspath(path))
     return sorted(files)
+
+
+def list_origins(listing: str) -> None:
+    """Add this program's files, each ended by NUL, to a list that its parent will read."""
+    files = origins(own=("sitecustomize",))
+    try:
+        with open(
+            listing, "r+b", buffering=0, opener=lambda path, how: os.open(path, how | os.O_APPEND)
+        ) as file:
+            file.write(b"".join(os.fsencode(path) + b"\0" for path in files))
+    except FileNotFoundError:
+        pass  # This program outlived its case.
+
+
+def is_library(path: str) -> bool:
+    """Whether a file belongs to Python or to an installed package, and so not to the project."""
+    return path.startswith(_LIBRARY) or _is_installed(path)
 
 
 def _is_installed(path: str) -> bool:
@@ -58,7 +75,7 @@ def _is_standard(path: str) -> bool:
 
 def _code(self: SourceFileLoader, fullname: str) -> CodeType | None:
     path = self.get_filename(fullname)
-    if path.startswith(_LIBRARY) or _is_installed(path) or fullname.startswith("_perfgate."):
+    if is_library(path) or fullname.startswith("_perfgate."):
         return _usual_code(self, fullname)
     source = self.get_data(path)
     cache = os.environ.get("PERFGATE_CACHE")

@@ -27,12 +27,30 @@ _CONTROL_NS = 100_000
 _CONTROL_ATTEMPTS = 200
 
 
+class RunQueue:
+    """How long the thread that made this has waited for a processor."""
+
+    def __init__(self) -> None:
+        self.thread = get_ident()
+        try:
+            self._descriptor = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        except OSError:
+            self._descriptor = -1
+        self.known = self._descriptor >= 0
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        if self.known:
+            close(self._descriptor)
+
+    def waited(self) -> int:
+        return int(os.pread(self._descriptor, 96, 0).split()[1]) if self.known else 0
+
+
 class Timer:
     """`start()`, the work, `stop()`, all on one thread. The totals add up until `reset()`."""
 
     def __init__(self) -> None:
-        self._thread = 0
-        self._schedstat = -1
+        self._queue = RunQueue()
         self._wall = self._cpu = self._own_cpu = self._children_cpu = self._wait = 0
         self.reset()
 
@@ -45,14 +63,14 @@ class Timer:
         """A wait was left in, because other threads or children ran."""
 
     def start(self) -> None:
-        if self._thread != get_ident():
-            self._open()
+        if self._queue.thread != get_ident():
+            self._queue = RunQueue()
         self._children_cpu = _children_cpu()
         self._own_cpu = thread_time_ns()
         # A wait between reading the counter and the clock would be taken off without having been timed.
         for _ in range(5):
             before = perf_counter_ns()
-            self._wait = self._waited()
+            self._wait = self._queue.waited()
             self._cpu = process_time_ns()
             self._wall = perf_counter_ns()
             if self._wall - before < _UNDISTURBED_NS:
@@ -61,7 +79,7 @@ class Timer:
     def stop(self) -> None:
         wall = perf_counter_ns()
         cpu = process_time_ns() - self._cpu
-        wait = self._waited()
+        wait = self._queue.waited()
         children_cpu = _children_cpu() - self._children_cpu
         if wait != self._wait:
             if children_cpu or cpu > thread_time_ns() - self._own_cpu or _has_children():
@@ -78,7 +96,7 @@ class Timer:
         return {"run.elapsed": self.elapsed, "run.cpu": self.cpu}
 
     def evidence(self) -> Document:
-        how = "unavailable" if self._schedstat < 0 else "kept: not alone" if self.shared else "subtracted"
+        how = "unavailable" if not self._queue.known else "kept: not alone" if self.shared else "subtracted"
         return {
             "wallNs": self.elapsed + self.discounted,
             "cpuNs": self.cpu,
@@ -110,22 +128,10 @@ class Timer:
             f"they read {self.elapsed} ns elapsed and {self.cpu} ns of CPU"
         )
 
-    def _open(self) -> None:
-        if self._schedstat >= 0:
-            os.close(self._schedstat)
-        self._thread = get_ident()
-        try:
-            self._schedstat = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
-        except OSError:
-            self._schedstat = -1
-
-    def _waited(self) -> int:
-        return int(os.pread(self._schedstat, 96, 0).split()[1]) if self._schedstat >= 0 else 0
-
     def _clock_and_wait(self, wait: int) -> tuple[int, int]:
         """The clock and the counter at one instant: no wait came between them."""
         while True:
-            wall, before, wait = perf_counter_ns(), wait, self._waited()
+            wall, before, wait = perf_counter_ns(), wait, self._queue.waited()
             if wait == before:
                 return wall, wait
 

@@ -1,0 +1,47 @@
+"""The `command` adapter: runs any program, with no shell.
+
+    program    what a case's input names: the file, its arguments and its environment
+    runner     one run: what it printed, how it ended and how long it took
+    observe    the correctness phase, and the files that it ran
+    memory     one run's own peak resident memory
+    measuring  slices of runs, and the controls
+    hook/      what a Python program loads at its start, so that it runs this checkout's code
+
+It does not offer `fixed-layout`: one frozen layout would be a lasting bias between two native builds.
+"""
+
+from __future__ import annotations
+
+from ..kit.channel import Channel, serve
+from ..kit.replies import description, implementation, time_metric
+
+IDENTITY = implementation("command")
+CAPABILITIES = ("stream", "brief")
+
+
+def main(argv: list[str]) -> None:
+    if argv not in ([], ["--describe"], ["--measure"]):
+        raise SystemExit(f"the command adapter takes no args, but was given: {' '.join(argv)}")
+    channel = Channel(IDENTITY, CAPABILITIES)
+    if argv == ["--describe"]:
+        _describe(channel)
+    elif argv == ["--measure"]:
+        from .measuring import Slices
+
+        serve(channel, Slices().measure)
+    else:
+        from .observe import Observer
+
+        observer = Observer()
+        serve(channel, observer.observe, lambda: observer.origins)
+
+
+def _describe(channel: Channel) -> None:
+    from ..kit.machine import machine_profile
+
+    metrics = [
+        time_metric("run.elapsed", primary=True),
+        time_metric("run.cpu"),
+        {"id": "run.peak-rss", "unit": "B"},
+    ]
+    channel.send(description(IDENTITY, CAPABILITIES, [machine_profile("command")], metrics))
