@@ -134,6 +134,10 @@ FORMS = """
     def test_strict_xpass(benchmark):
         benchmark(double, 2)
 
+    def test_expected_exception(benchmark):
+        with pytest.raises(TypeError):
+            benchmark(double, None)
+
     def test_unused(benchmark): ...
 
     def test_not_a_benchmark():
@@ -158,7 +162,19 @@ PARAMETERS = """
     def test_unstable(benchmark, thing, size):
         benchmark(id, thing)
 """
+ASPECTLIB = """
+    import types, library
+
+    def weave(target, aspect):
+        library.double = aspect(target)
+        return types.SimpleNamespace(rollback=lambda: setattr(library, "double", target))
+"""
 F = "tests/test_forms.py::"
+
+
+def installed(module):
+    script = f"import importlib.util as util; exit(not util.find_spec({module!r}))"
+    return subprocess.call([PYTHON, "-c", script]) == 0
 
 
 @pytest.fixture(scope="module")
@@ -250,6 +266,7 @@ def test_a_failing_test_is_rejected_with_its_cause(suite, name, text):
     [
         ("test_skips_itself", "no network"),
         ("test_xfail", "expected to fail: known"),
+        ("test_expected_exception", "the benchmarked call raises, so there is nothing to time"),
         ("test_unused", "the test never calls the benchmark fixture"),
     ],
 )
@@ -297,14 +314,13 @@ def test_a_case_is_the_same_workload_under_every_hash_seed(suite, notes):
 
 def test_options_that_would_stop_or_litter_a_gate_are_overridden(project):
     plugins = {"xdist": "-n 2", "pytest_cov": "--cov --cov-report=xml", "pytest_timeout": "--timeout=1000"}
-    script = f"import importlib.util as u; print(*(o for p, o in {plugins}.items() if u.find_spec(p)))"
     project.write(
         "pytest.ini",
         f"""
         [pytest]
         addopts = -x --lf --strict-markers --strict-config --benchmark-skip --benchmark-disable
             --benchmark-autosave --benchmark-json=out.json --benchmark-compare --junitxml=out.xml
-            {subprocess.check_output([PYTHON, "-c", script], text=True)}
+            {" ".join(options for plugin, options in plugins.items() if installed(plugin))}
         filterwarnings = error
         log_file = out.log
         """,
@@ -334,16 +350,8 @@ def test_options_that_would_stop_or_litter_a_gate_are_overridden(project):
 
 def test_selection_and_weaving_are_the_harness_s_own(project):
     project.write("library.py", LIBRARY)
-    project.write(
-        "aspectlib.py",
-        """
-        import types, library
-
-        def weave(target, aspect):
-            library.double = aspect(target)
-            return types.SimpleNamespace(rollback=lambda: setattr(library, "double", target))
-        """,
-    )
+    if not installed("aspectlib"):
+        project.write("aspectlib.py", ASPECTLIB)
     project.write(
         "test_it.py",
         """

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import random
 import sys
+from contextlib import contextmanager
 
 from ..kit.channel import Channel
 from ..kit.machine import machine_profile, python_runtime
@@ -13,7 +15,7 @@ from ..kit.replies import FORMAT_VERSION, description, implementation, scrub, ti
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import NoReturn
 
     from ..kit.replies import Document
@@ -76,6 +78,16 @@ class Worker:
                 f"{sys.executable} cannot import {module} ({error}).\n"
                 f"Install {packages} there, or set this adapter's `python` to the interpreter that has it."
             )
+
+
+@contextmanager
+def own_garbage() -> Iterator[None]:
+    """Inside, the collector visits only new objects: a case does not pay for the heap that others left."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def seed_random(text: str) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ..hosted.desk import Desk, rejected
 from ..hosted.sources import ROOT, files_that_embed, in_project, is_benchmark_source
+from ..hosted.startup import own_garbage
 from ..kit.replies import CaseError, failure, measured, told
 from ..kit.timer import Timer
 from .scripts import Interpreter, Script, configured
@@ -121,6 +122,7 @@ class Server:
         return {"status": "ok", "embeddedIn": embedded} if embedded else {"status": "ok"}
 
     def _sample(self, first: Document) -> None:
+        @own_garbage()
         def meet(task: Task) -> None:
             while (case := self._desk.next()) and _place(case) == (self._script, task.name):
                 if "brief" not in case:

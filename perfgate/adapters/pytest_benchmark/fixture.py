@@ -115,6 +115,10 @@ class Pedantic(Call):
         return len(calls)
 
 
+def _plain(function_to_benchmark: Function, *args: Any, **kwargs: Any) -> Call:
+    return Call(function_to_benchmark, args, kwargs)
+
+
 class Fixture:
     """Takes over every provider's fixture. While `serve` is None, the harness works as it does alone."""
 
@@ -124,7 +128,7 @@ class Fixture:
         """What the running test has offered."""
         self.providers = [sys.modules[name].BenchmarkFixture for name in _PROVIDERS if name in sys.modules]
         for provider in self.providers:
-            self._replace(provider, "__call__", lambda target, /, *args, **named: Call(target, args, named))
+            self._replace(provider, "__call__", _plain)
             self._replace(provider, "pedantic", Pedantic)
             if hasattr(provider, "_make_stats"):
                 provider.stats = property(self._stats, lambda fixture, new: vars(fixture).update(stats=new))

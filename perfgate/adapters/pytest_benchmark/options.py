@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from importlib.util import source_hash
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from _pytest.assertion import rewrite
@@ -65,8 +67,13 @@ class Options:
         self._work = work
         self._overrides = {**_OVERRIDES, "benchmark_storage": f"file://{work / 'benchmarks'}"}
         os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(work / "hypothesis"))
-        rewrite.get_cache_dir = self._rewritten_directory
-        # Before version 5.2, merely parsing `--benchmark-json FILE` empties the file.
+        # Assertions are rewritten in the project's files alone, and kept outside it whatever Python is told.
+        pytest.Config._mark_plugins_for_rewrite = lambda *_: None  # type: ignore[method-assign, assignment]
+        vars(rewrite).update(
+            get_cache_dir=self._rewritten_directory,
+            sys=SimpleNamespace(**{**vars(sys), "dont_write_bytecode": False}),
+        )
+        # In older versions of pytest-benchmark, merely parsing `--benchmark-json FILE` empties the file.
         self._open = argparse.FileType.__call__
         argparse.FileType.__call__ = lambda _, name: name  # type: ignore[method-assign, assignment, return-value]
 
@@ -90,5 +97,5 @@ class Options:
         vars(options).update({name: value for name, value in self._overrides.items() if name in options})
 
     def _rewritten_directory(self, file_path: Path) -> Path:
-        """By content, because pytest before 9.2 trusts a file's size and second of modification."""
+        """By content, because older versions of pytest trust a file's size and second of modification."""
         return self._work / "rewritten" / source_hash(bytes(file_path) + b"\0" + file_path.read_bytes()).hex()

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from ..hosted.desk import Desk, rejected, skipped
 from ..hosted.sources import ROOT, files_that_embed
+from ..hosted.startup import own_garbage
 from ..kit.replies import CaseError, failure, measured
 from ..kit.timer import Timer
 from .discovery import sources
@@ -51,8 +52,8 @@ def _checked(runner: Runner, test: Test, following: Test | None, files: set[str]
     if observation["status"] == "rejected" and call and not call.is_faithful():
         # It may count on all of its rounds, or on real statistics. The harness itself decides.
         observation = runner.run(test, None, following)
-    if observation["status"] == "ok" and not call:
-        return skipped(_UNUSED)
+    if observation["status"] == "ok" and (not call or call.raised):
+        return skipped("the benchmarked call raises, so there is nothing to time" if call else _UNUSED)
     return {**observation, "embeddedIn": embedded} if embedded else observation
 
 
@@ -147,6 +148,7 @@ class Sampler:
         elif held:
             self._answer(case, held)
 
+    @own_garbage()
     def _serve(self, call: Call) -> None:
         """Inside the test. A plugin that repeats the test may come back here with a reply still held."""
         while not self._held and (case := self._desk.next()) and case["id"] == self._id:
