@@ -24,7 +24,7 @@ KINDS = """
         runner.bench_func("inner", library.nap, 20, inner_loops=20)
         runner.bench_async_func("async", nap)
         runner.timeit("timeit", "nap(1)", setup="from library import nap; nap(12)")
-        runner.bench_command("command", [sys.executable, "-c", "import library; library.nap(1)"])
+        runner.bench_command("command", [sys.executable, "-c", "import child, library; library.nap(1)"])
         assert runner.bench_time_func("reported", lambda loops: loops * seconds).mean() > 0
         for size in (1, 2):
             with tempfile.TemporaryDirectory() as directory:
@@ -50,6 +50,7 @@ def suite(tmp_path_factory):
     workspace.write(
         "src/library.py", "import time\nSECONDS = 0.01\ndef nap(n):\n    time.sleep(n * SECONDS)\n"
     )
+    workspace.write("child.py", "")
     workspace.write("bench/kinds.py", KINDS)
     workspace.write("bench/helpers.py", "SECONDS = 7\n")
     workspace.write("tools/faults.py", FAULTS)
@@ -89,6 +90,7 @@ def test_each_kind_gives_the_time_of_one_iteration_without_its_setup(suite, ask,
 
 def test_a_command_imports_the_code_of_its_own_side_and_leaves_nothing_behind(suite, ask):
     assert milliseconds(whole_case(ask, "command", 1)) > 9
+    assert str(suite.root / "child.py") in suite.reply.origins
     assert set(suite.root.rglob("*")) == suite.before
 
 

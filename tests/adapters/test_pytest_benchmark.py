@@ -289,6 +289,12 @@ def test_a_result_that_goes_wrong_while_timed_replaces_the_last_measurement(suit
     assert "AssertionError" in message(whole_case(ask, F + "test_wrong_later"))
 
 
+def test_a_wrong_result_that_no_reply_can_tell_ends_the_process_with_an_error(suite):
+    with pytest.raises(AssertionError, match="test_wrong_later failed after its timed calls"):  # noqa: SIM117
+        with suite.measuring() as ask:
+            ask(F + "test_wrong_later", 2)
+
+
 def test_an_exception_while_timed_is_rejected_and_the_next_case_is_served(ask):
     assert "IndexError" in message(ask(F + "test_raises_later", 3))
     assert ask(F + "test_plain")["status"] == "ok"

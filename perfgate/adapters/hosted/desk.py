@@ -9,13 +9,20 @@ from ..kit.replies import scrub
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..kit.channel import Channel
     from ..kit.replies import Document
+    from .startup import Worker
 
 
 class Desk:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+    def __init__(self, worker: Worker) -> None:
+        self._channel = worker.channel
+        self._listing = None
+        if not worker.mode:
+            from tempfile import NamedTemporaryFile
+
+            # The Python processes that a benchmark starts list their files here.
+            self._listing = NamedTemporaryFile(buffering=0)  # noqa: SIM115
+            os.environ["PERFGATE_ORIGINS"] = self._listing.name
         self._process = os.getpid()
         self._request: Document = {}
         self._answers: Document = {}
@@ -23,7 +30,7 @@ class Desk:
         self.waiting: dict[str, Document] = {}
         """The unanswered cases of the open request, by ID. Each has its `input`, even if it came brief."""
         self.executed: set[str] = set()
-        """Files that code was run from without being imported."""
+        """Files that code was run from, but for this process's modules."""
 
     def next(self) -> Document | None:
         """The first unanswered case, after waiting for a request if need be. None once the driver is done."""
@@ -50,8 +57,13 @@ class Desk:
         self._answers[case["id"]] = observation
         del self.waiting[case["id"]]
         if not self.waiting:
-            files = () if "measurement" in case else (*origins(), *self.executed)
-            self._channel.reply(self._request, self._answers, files)
+            self._channel.reply(self._request, self._answers, self._origins())
+
+    def _origins(self) -> list[str]:
+        if not self._listing:
+            return []
+        self.executed.update(map(os.fsdecode, self._listing.read().split(b"\0")[:-1]))
+        return [*origins(), *self.executed]
 
 
 def rejected(phase: str, code: str, message: str) -> Document:

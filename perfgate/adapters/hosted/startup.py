@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _MODES = ("--describe", "--discover", "--measure")
 _CAPABILITIES = ("stream", "brief", "fixed-layout")
 _HASH_SEED = "PYTHONHASHSEED"
+_HOOK = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "command", "hook")
 
 
 class Worker:
@@ -42,7 +43,7 @@ class Worker:
         """Import this side's code from now on, here and in the interpreters that a benchmark starts."""
         before = len(sys.path)
         enter_project()
-        paths = [*sys.path[: len(sys.path) - before], os.environ.get("PYTHONPATH")]
+        paths = [_HOOK, *sys.path[: len(sys.path) - before], os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
     def describe(self, metrics: Sequence[str], checks: str) -> None:

@@ -73,7 +73,7 @@ def _place(case: Document) -> tuple[Script, str] | None:
 
 class Server:
     def __init__(self, worker: Worker) -> None:
-        self._desk = Desk(worker.channel)
+        self._desk = Desk(worker)
         self._interpreter = Interpreter()
         self._timer = Timer()
         self._controls = self._timer.qualify() if worker.mode == "--measure" else None

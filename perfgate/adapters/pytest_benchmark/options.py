@@ -68,7 +68,7 @@ class Options:
         self._overrides = {**_OVERRIDES, "benchmark_storage": f"file://{work / 'benchmarks'}"}
         os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(work / "hypothesis"))
         # Assertions are rewritten in the project's files alone, and kept outside it whatever Python is told.
-        pytest.Config._mark_plugins_for_rewrite = lambda *_: None  # type: ignore[method-assign, assignment]
+        pytest.Config._mark_plugins_for_rewrite = lambda *_: None  # type: ignore[method-assign]
         vars(rewrite).update(
             get_cache_dir=self._rewritten_directory,
             sys=SimpleNamespace(**{**vars(sys), "dont_write_bytecode": False}),

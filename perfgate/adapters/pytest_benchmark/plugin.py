@@ -42,7 +42,7 @@ class Gate:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._desk = Desk(worker.channel)
+        self._desk = Desk(worker)
         self.collection = Collection()
         self.done = False
         self.trouble = ""

@@ -12,6 +12,8 @@ from pathlib import Path
 from time import perf_counter_ns
 from typing import TYPE_CHECKING
 
+import pytest
+
 from ..hosted.desk import Desk, rejected, skipped
 from ..hosted.sources import ROOT, files_that_embed
 from ..hosted.startup import own_garbage
@@ -137,6 +139,11 @@ class Sampler:
         case = self._desk.waiting.get(self._id)
         held, self._held = self._held, None
         if not case:
+            # Slow calls come with no brief slice, so no reply was held back. The run must still not pass.
+            if call and outcome["status"] == "rejected" and call.is_faithful():
+                pytest.exit(
+                    f"{self._id} failed after its timed calls: {outcome['diagnostics'][0]['message']}"
+                )
             return
         if not call:
             self._answer(case, skipped(_UNUSED) if outcome["status"] == "ok" else outcome)
