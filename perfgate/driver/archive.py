@@ -11,6 +11,7 @@ from perfgate.common.record import sha256
 from perfgate.driver import files
 from perfgate.report.codec import decode, encode
 from perfgate.report.model import Report
+from perfgate.report.replay import replay
 
 LIMIT_MIB = 512
 NAME = re.compile(r"[0-9a-f]{64}\.json")
@@ -34,15 +35,24 @@ def archived(directory: Path) -> list[Path]:
     return [directory / name for name in sorted(p.name for p in directory.iterdir()) if NAME.fullmatch(name)]
 
 
-def read(path: Path) -> bytes:
-    """A report's bytes. If the file is named by a digest, they must have that digest."""
-    data = files.read(path, LIMIT_MIB)
+def check_name(path: Path, data: bytes) -> None:
+    """A file that is named by a digest must have that digest."""
     if NAME.fullmatch(path.name) and path.name != name_for(data):
         message = "Its bytes do not have the digest in its name: it was edited or damaged. Restore it."
         raise error("archive.altered", message, str(path))
+
+
+def read(path: Path) -> bytes:
+    data = files.read(path, LIMIT_MIB)
+    check_name(path, data)
     return data
 
 
 def load(path: Path) -> Report:
     """A report as it stands, for people to look at."""
     return decode(read(path), str(path))
+
+
+def load_evidence(path: Path) -> Report:
+    """A report that something will rest on: it has a receipt, and it replays."""
+    return replay(read(path), str(path))

@@ -1,5 +1,7 @@
 """A report as bytes: canonical JSON with no final line end, so that no checkout ever rewrites it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import msgspec
@@ -30,6 +32,15 @@ def decode_as(kind: type[_T], data: bytes, name: str) -> _T:
         raise malformed(f"It is not a report that this perfgate reads ({cause})", name) from None
     except RecursionError:
         raise malformed("Its JSON is nested too deeply", name) from None
+
+
+@contextmanager
+def untrusted(name: str) -> Iterator[None]:
+    """Around work on a decoded report, whose fields have the right types but may hold anything."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as cause:
+        raise malformed(f"Its contents do not hold together ({repr(cause)[:200]})", name) from None
 
 
 def malformed(cause: str, name: str) -> PerfgateError:

@@ -28,7 +28,7 @@ def quantity(value: Number, unit: str, digits: int = 3) -> str:
 def digits_to_tell(first: Number, second: Number) -> int:
     """How many significant digits keep two different values from looking the same."""
     one, other = Decimal(str(first)), Decimal(str(second))
-    apart = (n for n in range(3, 30) if abs(one - other) >= max(one, other).scaleb(1 - n))
+    apart = (n for n in range(3, 30) if abs(one - other).scaleb(n - 1 - max(one, other).adjusted()) >= 1)
     return next(apart, 3) if one != other else 3
 
 

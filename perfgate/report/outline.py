@@ -4,7 +4,6 @@ A case with something of its own to show (a mismatch, a metric past its limit) i
 cases share (a fault, a reason to skip) is said once, as a `Notice`.
 """
 
-import glob
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from perfgate.common.units import decimal_text
 from perfgate.corpus.model import Case
 from perfgate.judge.inputs import ImportedInputs, MergedInputs, RunInputs, Shard
 from perfgate.judge.reasons import explain
-from perfgate.judge.results import EXIT_CODES, SEVERITY, CaseResult, Change
+from perfgate.judge.results import EXIT_CODES, SEVERITY, CaseResult, Change, Status
 from perfgate.report import mismatches, numbers
 from perfgate.report.model import Report, runs
 from perfgate.report.rows import Row, rows_of
@@ -28,7 +27,15 @@ class Notice(NamedTuple):
     title: str
     text: str
     """It may have several lines, as the end of an adapter's stderr does."""
+    code: str = ""
     cases: tuple[str, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}[{self.code}]" if self.code else self.title
+
+    def __str__(self) -> str:
+        return f"{self.heading}{'' if self.code else ':'} {self.text.rstrip()}"
 
 
 class Finding(NamedTuple):
@@ -47,11 +54,11 @@ class Outline:
         self._shared: list[CaseResult] = []
         for case in report.cases:
             rows = rows_of([case])
-            self.passed += (row for row in rows if row.check.status == "passed")
-            unmet = sorted((row for row in rows if row.check.status != "passed"), key=Row.rank)
+            self.passed += (row for row in rows if not row.unmet)
+            unmet = sorted((row for row in rows if row.unmet), key=Row.rank)
             if unmet or case.mismatches or case.status == "failed":
                 self.findings.append(Finding(case, unmet))
-            elif case.status != "passed":
+            elif case.status != "passed" and case.code != "import.unchecked":
                 self._shared.append(case)
         # A wrong result comes before a slow one.
         self.findings.sort(key=lambda f: (-SEVERITY[f.case.status], [row.rank() for row in f.rows[:1]]))
@@ -106,46 +113,40 @@ class Outline:
 
     def notices(self) -> list[Notice]:
         """Errors, then warnings, then notes."""
-        found = [*self._stops(), *self._groups(), *self._scope()]
+        found = [*self._reasons(), *self._scope()]
         return sorted(found, key=lambda notice: ("error", "warning", "note").index(notice.tone))
 
-    def _stops(self) -> Iterator[Notice]:
-        faults = dict.fromkeys(run.fault for run in self.runs if run.fault)
-        for fault in faults:
-            yield Notice("error", f"error[{fault.code}]", fault.message, fault.cases)
-        reason = self.report.reason
-        if reason and all(reason.code != fault.code for fault in faults):
-            tone: Tone = "error" if self.report.status == "error" else "warning"
-            yield Notice(tone, f"{self.report.status}[{reason.code}]", explain(reason.code, reason.facts))
-
-    def _groups(self) -> Iterator[Notice]:
-        faults = {run.fault.code for run in self.runs if run.fault}
+    def _reasons(self) -> Iterator[Notice]:
+        """Each distinct reason once, with the cases that it concerns."""
+        report = self.report
         groups: dict[tuple[Tone, str, str, tuple[str, ...]], list[str]] = defaultdict(list)
+        for fault in (run.fault for run in self.runs if run.fault):
+            groups["error", "error", fault.code, (fault.message,)] = []
+        if report.reason:
+            groups[_tone(report.status), report.status, report.reason.code, report.reason.facts] = []
         for case in self._shared:
-            if case.declared_skip:
-                groups["note", "declared skip", case.code or "", case.facts].append(case.id)
-            elif case.code not in faults:
-                tone: Tone = "error" if case.status == "error" else "warning"
-                groups[tone, case.status, case.code or "", case.facts].append(case.id)
-        for case in self.report.cases:
+            tone: Tone = "note" if case.declared_skip else _tone(case.status)
+            groups[
+                tone, "declared skip" if case.declared_skip else case.status, case.code or "", case.facts
+            ].append(case.id)
+        for case in report.cases:
             if why := case.not_compared:
                 groups["warning", "not compared", why.code, why.facts].append(case.id)
         for (tone, title, code, facts), ids in groups.items():
-            yield Notice(tone, f"{title}[{code}]", explain(code, facts), tuple(ids))
+            yield Notice(tone, title, explain(code, facts), code, tuple(ids))
 
     def _scope(self) -> Iterator[Notice]:
         if shard := self.shard:
             share = f"{len(self.report.cases):,} of {numbers.counted(len(shard.selection), 'case')}"
-            text = f"This shard ran {share}. The gate's verdict comes from `perfgate merge` on all {shard.count}."
-            yield Notice("warning", "one shard", text)
-        if isinstance(self.report.inputs, ImportedInputs):
-            text = "These are another tool's numbers. They feed history, and say nothing about correctness."
-            yield Notice("note", "imported", text)
+            text = (
+                f"It ran {share}. The gate's verdict comes from `perfgate merge` on all {shard.count} shards."
+            )
+            yield Notice("note", "one shard only", text)
         if any(run.base and run.base.self_check for run in self.runs):
             yield Notice("note", "self-check", "Both sides are the same code, so this judges no change.")
         checks = {(name, it.checks) for run in self.runs for name, it in run.head.descriptions.items()}
         yield from (
-            Notice("note", f"correctness under {name}", text) for name, text in sorted(checks) if text
+            Notice("note", "correctness", f"Under {name}: {text}") for name, text in sorted(checks) if text
         )
 
     def next_steps(self) -> list[str]:
@@ -186,7 +187,7 @@ class Outline:
         source = self.sources.get(case.id)
         if source and source.path and not source.discovered and not source.path.startswith("corpus/"):
             words += ["--corpus", source.path]
-        return shlex.join([*words, "--case", glob.escape(case.id)])
+        return shlex.join([*words, "--case", case.id])
 
     def remarks(self, finding: Finding, most: int | None) -> list[str]:
         """Why a case did not pass, beyond what its rows say, with at most `most` of its mismatches."""
@@ -198,12 +199,22 @@ class Outline:
             lines.append(f"… and {left:,} more")
         return lines + [self._outlook(row) for row in finding.rows if row.check.status == "inconclusive"]
 
+    def account(self, finding: Finding) -> str:
+        """All of a finding as plain text."""
+        rows = (row.sentence() for row in finding.rows)
+        return "\n".join([*rows, *self.remarks(finding, 5), f"rerun: {self.rerun(finding.case)}"])
+
     def _outlook(self, row: Row) -> str:
         needed, pace = row.check.rounds_needed, self.report.context.round_seconds
         if not needed:
             return f"{row.metric} is too near its limit to say when more rounds would decide."
         wait = f", or {numbers.duration(needed * pace)}" if pace else ""
-        return f"Deciding {row.metric} would take about {numbers.counted(needed, 'round')}{wait}. Raise --budget."
+        rounds = numbers.counted(needed, "round")
+        return f"Deciding {row.metric} would take about {rounds} in all{wait}. Raise --budget."
+
+
+def _tone(status: Status) -> Tone:
+    return "error" if status == "error" else "warning"
 
 
 def change_text(change: Change) -> str:

@@ -18,16 +18,28 @@ class Row(NamedTuple):
         return (self.case.id, self.metric, *_figures(self.check), self.outcome)
 
     def sentence(self) -> str:
-        return ", ".join(filter(None, (f"{self.metric} {(cells := self.cells())[2]}", *cells[3:])))
+        _, metric, values, *others = self.cells()
+        return ", ".join(filter(None, (f"{metric} {values}", *others)))
+
+    @property
+    def unmet(self) -> bool:
+        return self.check.status != "passed" and self.check.kind != "imported"
 
     @property
     def outcome(self) -> str:
         check = self.check
         if check.kind == "imported":
             return "imported"
-        if check.status != "passed":
+        if self.unmet:
             return check.status.upper()
         return "accepted" if check.accepted else "improved" if check.improved else "ok"
+
+    @property
+    def profile(self) -> str:
+        """The profile's name, with the adapter's own ID for it if that is another."""
+        used = self.case.performance
+        assert used
+        return used.profile + ("" if used.advertised in ("", used.profile) else f" ({used.advertised})")
 
     @property
     def rounds(self) -> str:
@@ -89,7 +101,7 @@ def _figures(check: MetricResult) -> tuple[str, str, str]:
         if low is not None:
             change += f" ({numbers.times(low)} … {'∞' if high is None else numbers.times(high)})"
         return values, change, "" if allowed is None else f"{side} {numbers.times(allowed, digits)}"
-    places = max(1, digits - 3)
+    places = digits - 2
     change = numbers.percent(measured, places)
     if low is not None:
         change += f" {numbers.percent_interval(low, high, places)}"

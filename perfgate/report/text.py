@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from perfgate.common.problems import printable, some
 from perfgate.report import numbers
+from perfgate.report.difference import clip
 from perfgate.report.model import Report
 from perfgate.report.outline import Finding, Notice, Outline, change_text
 from perfgate.report.rows import Row
@@ -75,9 +76,9 @@ class _Page:
         kept, rest = self._cut(sorted(rows, key=Row.rank), 40, "measurements")
         by_profile: dict[str, list[Row]] = defaultdict(list)
         for row in kept if rest else rows:
-            by_profile[_profile(row)].append(row)
+            by_profile[row.profile].append(row)
         for profile, group in by_profile.items():
-            yield Line(profile, "bold")
+            yield Line(f"profile {profile}", "bold")
             for row, text in zip(group, _table([(*row.cells(), row.rounds) for row in group]), strict=True):
                 yield Line(text, _STYLES.get(row.outcome, ""))
                 if row.check.accepted:
@@ -100,16 +101,19 @@ class _Page:
             yield Line(f"{case.id}   {case.status.upper()} [{case.code}]", style)
         for remark in self.outline.remarks(finding, None if self.everything else 5):
             yield Line(f"  {remark}", _DIFF_STYLES.get(remark[:2], ""))
-        facts = (self.outline.place(case), *((_profile(rows[0]), rows[0].rounds) if rows else ()))
+        facts = (self.outline.place(case), *((f"profile {rows[0].profile}", rows[0].rounds) if rows else ()))
         yield Line("  " + " · ".join([*filter(None, facts), f"rerun: {self.outline.rerun(case)}"]), "dim")
 
     def _notices(self, notices: list[Notice]) -> Iterator[Line]:
         kept, rest = self._cut(notices, 15, "like these")
-        for tone, title, text, cases in kept:
-            first, *others = text.rstrip().split("\n")
-            yield Line(f"{title}: {first}", _STYLES.get(tone, ""))
+        for notice in kept:
+            first, *others = str(notice).split("\n")
+            if not self.everything:  # The cause of a crash is at the end of what it printed.
+                first = clip(first, width=1000)
+                others = ["…"] * (len(others) > 30) + [clip(other, width=400) for other in others[-30:]]
+            yield Line(first, _STYLES.get(notice.tone, ""))
             yield from (Line(f"  {other}") for other in others)
-            if cases:
+            if cases := notice.cases:
                 names = some(cases, len(cases) if self.everything else 5)
                 yield Line(f"  {numbers.counted(len(cases), 'case')}: {names}", "dim")
         yield from rest
@@ -125,14 +129,6 @@ class _Page:
         if steps := self.outline.next_steps():
             yield Line("Next, one of:", "bold")
             yield from (Line(f"  {step}") for step in steps)
-
-
-def _profile(row: Row) -> str:
-    used = row.case.performance
-    assert used
-    return f"profile {used.profile}" + (
-        "" if used.advertised in ("", used.profile) else f" ({used.advertised})"
-    )
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
