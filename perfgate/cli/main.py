@@ -1,5 +1,6 @@
 """The `perfgate` command. Command modules import their logic when called, to keep start-up short."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from perfgate.cli import adapters, baselines, bisect, gate, history, imports, init, reports, suites
 from perfgate.version import VERSION
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     rich_markup_mode=None,
@@ -42,8 +45,13 @@ def _root(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # a cancelled CI job ends like Ctrl-C
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     try:
         app(prog_name="perfgate")
+    except SystemExit as exit:
+        sys.exit(2 if exit.code == _INTERRUPTED else exit.code)
     except Exception as cause:  # Python's own exit status, 1, would read as a verdict.
         print(_explain(cause), file=sys.stderr)
         sys.exit(2)

@@ -58,7 +58,7 @@ def _of_case(old: Performance, new: Performance | None) -> Iterator[_Difference]
         for name, bound in sorted(bounds.metrics.items()):
             now = kept.metrics.get(name)
             if now is None or _looser(bound, now):
-                yield f"profiles.{profile}.{name}", _limit(bound), now and _limit(now)
+                yield f"profiles.{profile}.{name}", _limit(bound), _limit(now) if now else None
         for relation in bounds.relative:
             yield from _of_relation(f"profiles.{profile}.{relation.metric} to {relation.to}", relation, kept)
 

@@ -13,7 +13,7 @@ from perfgate.judge.inputs import Round
 from perfgate.judge.profiles import Offer
 from perfgate.judge.results import MetricResult, Status
 from perfgate.judge.sequential import RISK, UNPAIRED_MINIMUM_ROUNDS, Question, Tally, exp, log
-from perfgate.protocol.messages import MetricRequest
+from perfgate.protocol.messages import MeasurementRequest, MetricRequest
 
 Kind = Literal["base", "bound", "relative"]
 
@@ -57,8 +57,18 @@ class Trial(NamedTuple):
         return trial_key(self.checks[0])
 
     @property
-    def metrics(self) -> tuple[MetricRequest, ...]:
-        return tuple(dict.fromkeys(check.metric for check in self.checks))
+    def arms(self) -> tuple[Case, ...]:
+        return (self.case, self.other) if self.other else (self.case,)
+
+    def side(self, arm: int) -> str:
+        return "base" if arm and self.kind == "base" else "head"
+
+    def measurement(self, iterations: int, warmup: int) -> MeasurementRequest:
+        """All that an adapter learns of a trial."""
+        metrics = tuple(dict.fromkeys(check.metric for check in self.checks))
+        return MeasurementRequest(
+            profile=self.offer.advertised, iterations=iterations, warmup_iterations=warmup, metrics=metrics
+        )
 
 
 def trial_key(check: Check) -> str:
@@ -68,9 +78,14 @@ def trial_key(check: Check) -> str:
 class Evidence:
     """What a sampled trial's rounds have shown so far. The live loop and a replay both feed one."""
 
-    def __init__(self, trial: Trial, judged: int) -> None:
+    def __init__(self, trial: Trial, judged: int, rounds: Sequence[Round] = ()) -> None:
+        """Rounds after the stop count for nothing."""
         self.trial = trial
         self.tallies = [Tally(_question(check, judged)) for check in trial.checks]
+        for taken in rounds:
+            self.add(taken)
+            if self.decided:
+                break
 
     def add(self, taken: Round) -> None:
         for check, tally in zip(self.trial.checks, self.tallies, strict=True):
@@ -88,14 +103,10 @@ class Evidence:
 
 
 def judge_trial(trial: Trial, rounds: Sequence[Round], judged: int) -> list[MetricResult]:
-    """One result for each check. Rounds after the stop count for nothing."""
+    """One result for each check."""
     if trial.once:
         return [_judge_once(check, rounds[0]) for check in trial.checks]
-    evidence = Evidence(trial, judged)
-    for taken in rounds:
-        evidence.add(taken)
-        if evidence.decided:
-            break
+    evidence = Evidence(trial, judged, rounds)
     return [_judge_sampled(*pair) for pair in zip(trial.checks, evidence.tallies, strict=True)]
 
 

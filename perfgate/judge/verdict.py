@@ -122,8 +122,10 @@ def _judge_case(run: RunInputs, planned: Plan, case: Case, trials: list[Trial], 
                 outcomes.append(_outcome(check.metric.id, result, samples, stopped=run.fault is not None))
         elif run.fault:
             outcomes.append(Outcome("skipped", "run.stopped"))
-        else:
+        elif samples:
             outcomes.append(Outcome("inconclusive", "performance.notReached"))
+        else:
+            outcomes.append(Outcome("skipped", "measure.missing"))
     outcome = max(outcomes, key=lambda each: SEVERITY[each.status])
     return CaseResult(
         id=case.id,

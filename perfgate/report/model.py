@@ -9,6 +9,8 @@ from perfgate.judge.inputs import Inputs, MergedInputs, RunInputs
 from perfgate.judge.results import EXIT_CODES, CaseResult, Change, Reason, Status
 from perfgate.judge.verdict import conclude
 
+_STORED = msgspec.json.Decoder(Inputs)
+
 
 class Context(Closed, frozen=True, kw_only=True):
     """When and where a run happened. It is outside the receipt."""
@@ -64,6 +66,8 @@ def build_report(
     context: Context,
 ) -> Report:
     """Judge `inputs` and seal the result. Running, verifying, merging, importing and replaying end here."""
+    # Judged as they will be read back, so that no order of keys can make a replay differ.
+    inputs = _STORED.decode(msgspec.json.encode(inputs, order="sorted"))
     verdict = conclude(inputs)
     report = Report(
         schema_version=1,

@@ -1,0 +1,108 @@
+"""How to spend a round, from what calibration found that a workload costs."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from perfgate.corpus.settings import Sampling
+
+_MOST_ITERATIONS = 10**9
+_COSTLY_REQUEST = 0.002
+"""Past this overhead for each request, as with a process for each slice, slices are ten times longer."""
+_PAIRS, _PAIRS_AFTER_SLOW_START, _LONG_PAIRS = 6, 24, 12
+_SLOW_START = 0.1
+_ROUND_SLICES = 30
+"""A case's time in a round, in slices of the usual length. A slower workload gets fewer of its own."""
+_SLOW_ITERATION = 0.1
+
+
+class Probe(NamedTuple):
+    """One calibration request."""
+
+    iterations: int
+    timed: float
+    """Seconds for all iterations, by the adapter's clock if a metric is a time."""
+    wall: float
+
+
+class Cost(NamedTuple):
+    """What the probes of one arm show. The first probe ran cold."""
+
+    probes: Sequence[Probe]
+    streams: bool
+
+    @property
+    def iteration(self) -> float:
+        """Seconds. Only the longest probes count, and of those the least disturbed."""
+        last = self.probes[-1].iterations
+        return min(probe.timed for probe in self.probes if probe.iterations == last) / last
+
+    @property
+    def overhead(self) -> float:
+        """Seconds that a request takes beyond what it times."""
+        return max(min(probe.wall - probe.timed for probe in self.probes), 0)
+
+    @property
+    def costly(self) -> bool:
+        return not self.streams or self.overhead > _COSTLY_REQUEST
+
+    @property
+    def pace(self) -> float:
+        """Seconds that each iteration makes the driver wait, untimed set-up included."""
+        last = self.probes[-1].iterations
+        wall = min(probe.wall for probe in self.probes if probe.iterations == last)
+        return max((wall - self.overhead) / last, self.iteration)
+
+    def slice_seconds(self, policy: Sampling) -> float:
+        usual = policy.slice_milliseconds / 1000 * (10 if self.costly else 1)
+        ticks = [probe.timed * 1000 for probe in self.probes]
+        coarse = all(abs(tick - round(tick)) < 1e-9 for tick in ticks) and any(ticks) and not all(ticks)
+        return max(usual, 200 * min(filter(None, ticks)) / 1000) if coarse else usual
+
+    def next_count(self, policy: Sampling) -> int | None:
+        """The iterations of the next probe, or None once a slice's length is known."""
+        last = self.probes[-1]
+        if len(self.probes) == 1:
+            return last.iterations
+        wanted = self._wanted(policy)
+        if wanted <= 4 * last.iterations:
+            return None
+        return min(wanted, last.iterations * 100)
+
+    def iterations(self, policy: Sampling) -> int:
+        return min(self._wanted(policy), 4 * self.probes[-1].iterations)
+
+    def _wanted(self, policy: Sampling) -> int:
+        """Enough to fill a slice, unless untimed work would make the slice far longer than that."""
+        target, last = self.slice_seconds(policy), self.probes[-1].iterations
+        wanted = target / self.iteration if self.iteration else 10 * last
+        patience = 20 * target if self.iteration else 2
+        if self.pace * last > patience / 4:
+            wanted = min(wanted, patience / self.pace)
+        return max(1, min(round(wanted), _MOST_ITERATIONS))
+
+    def warmup(self, iterations: int) -> int:
+        """A slice's worth, unless an iteration is slow and the first one was no slower."""
+        return (
+            0
+            if self.iteration > _SLOW_ITERATION and self.probes[0].timed < 1.25 * self.iteration
+            else iterations
+        )
+
+
+def pairs(
+    costs: Sequence[Cost], iterations: Sequence[int], policy: Sampling, start: float, long: bool
+) -> int:
+    """Slices for each arm in one round. `start` is this case's share of the processes' start-up time."""
+    seconds = max(cost.pace * count for cost, count in zip(costs, iterations, strict=True))
+    costly = any(cost.costly for cost in costs)
+    wanted = (
+        _PAIRS_AFTER_SLOW_START if start > _SLOW_START and not costly else _LONG_PAIRS if long else _PAIRS
+    )
+    if costly:
+        wanted //= 2
+    affordable = max(_ROUND_SLICES * policy.slice_milliseconds / 1000 * (2 if costly else 1), start / 2)
+    count = max(1, min(wanted, int(affordable / seconds))) if seconds else wanted
+    if long and max(cost.iteration for cost in costs) * policy.rare_every <= policy.scan_seconds:
+        count = max(count, math.ceil(policy.rare_every / min(iterations)))
+    return count
