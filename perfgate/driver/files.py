@@ -28,14 +28,15 @@ def write(path: Path, data: bytes) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
             path.write_bytes(data)
             return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
             partial = Path(scratch, "data")
             with partial.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            partial.replace(target)
     except OSError as cause:
         remedy = "Free some space, or choose a place that you may write to."
         raise error("file.unwritable", f"{cause.strerror}. {remedy}", str(path)) from None

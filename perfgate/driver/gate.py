@@ -75,7 +75,8 @@ class Gate:
         self._loaded: dict[str, dict[str, set[str]]] = {}
         self._embedded: dict[str, Sequence[str]] = {}
 
-    def run(self) -> Report:
+    def run(self, revise: Callable[[RunInputs], tuple[Case, ...]] | None = None) -> Report:
+        """`revise` may give the cases other bounds, once the adapters have described themselves."""
         try:
             base = self._resolve_base()
             self.select()
@@ -85,6 +86,7 @@ class Gate:
                 )
             self.describe("head")
             if not profiles.undefined(self.inputs()):
+                self.cases = revise(self.inputs()) if revise else self.cases
                 self.observe("head", self.runnable("head", self.cases))
                 outcomes = {case.id: judge_correctness(case, self.sides["head"]) for case in self.cases}
                 if self.request.measure and measuring_allowed(outcomes):

@@ -1,17 +1,11 @@
 """Which cases a run takes: patterns, the cases that they are bound to, and shards."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from perfgate.common.problems import PerfgateError, Problem, did_you_mean
+from perfgate.corpus.links import targets
 from perfgate.corpus.model import Case
-
-
-def yardsticks(case: Case) -> Iterator[str]:
-    """The cases that this one is bound to."""
-    for bounds in case.performance.profiles.values() if case.performance else ():
-        for relation in bounds.relative:
-            yield relation.to
 
 
 def matcher(pattern: str) -> re.Pattern[str]:
@@ -39,7 +33,7 @@ def select(cases: Sequence[Case], patterns: Sequence[str], among: Sequence[Case]
         name = pending.pop()
         if name in known and name not in chosen:
             chosen.add(name)
-            pending += yardsticks(known[name])
+            pending += targets(known[name])
     return tuple(case for case in among if case.id in chosen)
 
 
@@ -53,7 +47,7 @@ def shard(cases: Sequence[Case], index: int, count: int) -> tuple[Case, ...]:
         return name
 
     for case in cases:
-        for other in yardsticks(case):
+        for other in targets(case):
             if other in leaders:
                 leaders[leader(other)] = leader(case.id)
     places: dict[str, int] = {}

@@ -1,0 +1,1 @@
+"""The parts of the duel: its workloads, and each gate as its users would run it."""
