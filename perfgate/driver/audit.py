@@ -33,10 +33,7 @@ def audit(start: Path, paths: Sequence[Path], *, live: bool = False) -> Audit:
     for path in paths or _whole_archive(start, problems):
         found, report = _check(path, interrupted_allowed=not paths)
         if report and live:
-            from perfgate.driver.project import find_project
-            from perfgate.driver.rerun import rerun
-
-            found = rerun(find_project(start), report, str(path))
+            found = _run_again(start, report, str(path))
         problems += found
         if found:
             refused += 1
@@ -54,6 +51,16 @@ def audit(start: Path, paths: Sequence[Path], *, live: bool = False) -> Audit:
     if problems:
         return Audit(problems, notes, f"NOT VERIFIED: {refused:,} refused, {replayed:,} replayed {how}")
     return Audit(problems, notes, f"VERIFIED: {counted(replayed, 'report')} replayed {how}")
+
+
+def _run_again(start: Path, report: Report, name: str) -> list[Problem]:
+    from perfgate.driver.project import find_project
+    from perfgate.driver.rerun import rerun
+
+    try:
+        return rerun(find_project(start), report, name)
+    except PerfgateError as cause:
+        return list(cause.problems)
 
 
 def _whole_archive(start: Path, problems: list[Problem]) -> list[Path]:

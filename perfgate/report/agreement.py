@@ -66,7 +66,7 @@ def compare(first: Report, second: Report, chosen: Sequence[str] = ()) -> Agreem
     found = []
     for case, (a, b) in pairs.items():
         here = [
-            *differences(a, b, channels),
+            *differences(a, b, channels).values(),
             first_difference(counts[0].get(case, {}), counts[1].get(case, {}), COUNTS),
         ]
         if not chosen and not any(here):  # One of them may have gone wrong only while it was timed.

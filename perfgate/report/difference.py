@@ -8,6 +8,9 @@ from perfgate.common.record import Json
 ABSENT = object()
 """Stands for a key or an item that only the other value has."""
 
+_SCALARS = (["$int"], ["$float"], ["$bytes"], ["$sha256"])
+"""Objects that stand for one value, so that a path ends at them."""
+
 WIDTH = 160
 _LEAD = 40
 """Characters shown before the first that differs."""
@@ -33,7 +36,7 @@ def first_difference(first: Json, second: Json, path: str = "") -> Difference | 
     pending = [Difference(path, first, second)]
     while pending:
         path, one, other = here = pending.pop()
-        if isinstance(one, dict) and isinstance(other, dict):
+        if isinstance(one, dict) and isinstance(other, dict) and list(one) not in _SCALARS:
             pending += (
                 Difference(_member(path, key), one.get(key, ABSENT), other.get(key, ABSENT))
                 for key in reversed(one | other)

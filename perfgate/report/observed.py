@@ -3,23 +3,24 @@
 Words meant for people (an error's `detail`, a diagnostic's `message`) never count, as in the oracle.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable
 
-from perfgate.common.record import Json
+from perfgate.common.record import Json, canonical
 from perfgate.protocol.messages import CHANNELS, Observation
 from perfgate.protocol.values import from_float, from_int, unpack
 from perfgate.report.difference import ABSENT, Difference, first_difference
 
 
-def differences(first: Observation, second: Observation, channels: Collection[str]) -> Iterator[Difference]:
+def differences(first: Observation, second: Observation, channels: Iterable[str]) -> dict[str, Difference]:
     """The first difference in each channel. If the statuses differ, that is the only one."""
-    if first["status"] != second["status"]:
-        yield Difference("status", first["status"], second["status"])
-        return
+    if canonical(first) == canonical(second):
+        return {}
     one, other = _observation(first), _observation(second)
-    for name in channels:
-        if found := first_difference(one.get(name, ABSENT), other.get(name, ABSENT), name):
-            yield found
+    return {
+        name: found
+        for name in (channels if first["status"] == second["status"] else ["status"])
+        if (found := first_difference(one.get(name, ABSENT), other.get(name, ABSENT), name))
+    }
 
 
 def _observation(observed: Json) -> Json:
