@@ -33,7 +33,7 @@ CONFTEST = """
         return benchmark
 """
 FORMS = """
-    import gc, time, unittest, pytest
+    import gc, resource, time, unittest, pytest
     from library import double
 
     def test_plain(benchmark, database):
@@ -137,6 +137,16 @@ FORMS = """
     def test_expected_exception(benchmark):
         with pytest.raises(TypeError):
             benchmark(double, None)
+
+    def test_deep(benchmark):
+        def faults(depth):
+            if depth:
+                return faults(depth - 1)
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            for _ in range(1000):
+                double(1)
+            return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+        assert benchmark(lambda: max(map(faults, range(400)))) < 500
 
     def test_unused(benchmark): ...
 
@@ -272,6 +282,10 @@ def test_a_failing_test_is_rejected_with_its_cause(suite, name, text):
 )
 def test_a_test_that_gives_no_benchmark_is_skipped_with_its_reason(suite, name, detail):
     assert suite.reply.observations[F + name] == {"status": "skipped", "detail": detail}
+
+
+def test_no_depth_of_calls_makes_the_interpreter_map_memory_for_each_call(suite):
+    assert suite.reply.observations[F + "test_deep"] == {"status": "ok"}
 
 
 def test_a_slice_is_the_time_of_one_call(ask):

@@ -5,5 +5,5 @@ the harness's own call, where the benchmark's fixtures and temporary files are a
 
     desk       requests as a queue of cases, which whoever can answer takes from
     sources    which files are benchmarks, and which also hold the code that they measure
-    startup    a process that imports its own side's code and repeats its choices
+    startup    a process that makes the same choices as its twin on the other side
 """

@@ -1,4 +1,4 @@
-"""Starting a process that imports its own side's code, and makes the same choices as its twin."""
+"""Starting an adapter process that makes the same choices as its twin on the other side."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 from ..kit.channel import Channel
 from ..kit.machine import machine_profile, python_runtime
-from ..kit.project import enter_project
 from ..kit.replies import FORMAT_VERSION, description, implementation, scrub, time_metric
 
 TYPE_CHECKING = False
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 _MODES = ("--describe", "--discover", "--measure")
 _CAPABILITIES = ("stream", "brief", "fixed-layout")
 _HASH_SEED = "PYTHONHASHSEED"
-_HOOK = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "command", "hook")
 
 
 class Worker:
@@ -38,13 +36,6 @@ class Worker:
         self.stderr = os.dup(2)
         self._identity = implementation(name)
         self.channel = Channel(self._identity, _CAPABILITIES)
-
-    def enter(self) -> None:
-        """Import this side's code from now on, here and in the interpreters that a benchmark starts."""
-        before = len(sys.path)
-        enter_project()
-        paths = [_HOOK, *sys.path[: len(sys.path) - before], os.environ.get("PYTHONPATH")]
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
     def describe(self, metrics: Sequence[str], checks: str) -> None:
         """The first metric is the primary one."""

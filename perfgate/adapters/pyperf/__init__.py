@@ -8,6 +8,8 @@ serving    discovery, the correctness phase, and slices from inside the script's
 from __future__ import annotations
 
 from ..hosted.startup import Worker
+from ..kit.project import enter_project
+from ..kit.stack import with_stack_room
 
 _CHECKS = (
     "pyperf has no expected results. Each benchmark runs once, and fails only if it or its script "
@@ -20,11 +22,11 @@ def main(argv: list[str]) -> None:
     if worker.mode == "--describe":
         worker.describe(("run.elapsed",), _CHECKS)
         return
-    worker.enter()
+    enter_project()
     worker.require("pyperf", "pyperf")
     from .serving import Server, discover
 
     if worker.mode == "--discover":
         discover(worker)
     else:
-        Server(worker).serve()
+        with_stack_room(Server(worker).serve)

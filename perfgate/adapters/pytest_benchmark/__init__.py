@@ -14,6 +14,8 @@ from __future__ import annotations
 import gc
 
 from ..hosted.startup import Worker
+from ..kit.project import enter_project
+from ..kit.stack import with_stack_room
 
 _CHECKS = (
     "Each test runs with its fixtures and its own assertions. The assertions are checked again after "
@@ -26,11 +28,11 @@ def main(argv: list[str]) -> None:
     if worker.mode == "--describe":
         worker.describe(("run.elapsed", "run.cpu"), _CHECKS)
         return
-    worker.enter()
+    enter_project()
     gc.disable()  # Importing pytest makes many objects and no garbage.
     worker.require("pytest", "pytest and pytest-benchmark")
     from .plugin import run_pytest
 
     gc.freeze()
     gc.enable()
-    run_pytest(worker)
+    with_stack_room(lambda: run_pytest(worker))
