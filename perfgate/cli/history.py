@@ -14,6 +14,7 @@ app = typer.Typer()
 Branch = Annotated[
     str | None, typer.Option(metavar="REF", help="Follow this branch instead of the one checked out.")
 ]
+Last = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the latest N runs.")]
 
 
 @app.command()
@@ -22,6 +23,7 @@ def history(
         list[str] | None, typer.Option(metavar="ID", help="Only these cases, in full. Repeatable; globs.")
     ] = None,
     branch: Branch = None,
+    last: Last = None,
     as_json: Annotated[bool, typer.Option("--json", help="Every series and its changes, as JSON.")] = False,
 ) -> None:
     """Show each series' steps and drift, worst first.
@@ -38,7 +40,7 @@ def history(
     from perfgate.report.text import Line
 
     project = find_project(Path.cwd())
-    loaded = load_history(project.root, project.reports, branch, case or ())
+    loaded = load_history(project.root, project.reports, branch, case or (), last)
     _name_what_is_left_out(loaded)
     if as_json:
         print_lines([Line(json.dumps(output.as_json(loaded), indent=2))])
@@ -50,6 +52,7 @@ def history(
 def dashboard(
     output: Annotated[Path, typer.Option(metavar="DIR", help="Where the site goes. Other files there stay.")],
     branch: Branch = None,
+    last: Last = None,
 ) -> None:
     """Write the history as a static site that needs no server.
 
@@ -62,7 +65,7 @@ def dashboard(
     from perfgate.history.site import write_site
 
     project = find_project(Path.cwd())
-    loaded = load_history(project.root, project.reports, branch)
+    loaded = load_history(project.root, project.reports, branch, last=last)
     _name_what_is_left_out(loaded)
     page = write_site(loaded, project.root.name, project.reports, output)
     print(printable(f"{len(loaded.stories):,} series. Open {page}"))

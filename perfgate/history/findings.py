@@ -1,6 +1,7 @@
 """What a series has to tell: each change with where to look for it, and where the series stands. Pure."""
 
 import math
+from bisect import bisect_right
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,8 +26,11 @@ class Change(NamedTuple):
     """The first point at the new one."""
     before: float
     after: float
+    previous_commit: str | None
     commits: str
     remark: str
+    minor: bool = False
+    """One of many steps that make up a drift."""
 
     @property
     def ratio(self) -> float | None:
@@ -38,14 +42,14 @@ class Change(NamedTuple):
 
     @property
     def percent(self) -> str:
-        return "from zero" if self.ratio is None else numbers.percent(self.ratio)
+        return "from zero" if self.ratio is None else ratio_text(self.ratio)
 
 
 class Shift(NamedTuple):
     """How far a line has moved from its best level, or from its worst."""
 
     net: Change
-    """With the commits and the remark of the first change that matters."""
+    """With the commits and the remark of its largest part."""
     parts: int
     latest: int
     """The point at which the last part ended."""
@@ -67,6 +71,10 @@ class Story(NamedTuple):
 
 def shown(value: float, unit: str, digits: int = 3) -> str:
     return numbers.times(value, digits) if unit == RATIO else numbers.quantity(value, unit, digits)
+
+
+def ratio_text(ratio: float) -> str:
+    return numbers.percent(ratio) if ratio < 100 else numbers.quantity(ratio, "count") + "x"
 
 
 def values_text(change: Change, unit: str) -> str:
@@ -102,14 +110,22 @@ def _changes(series: Series, line: Line, timeline: Timeline) -> list[Change]:
     def change(kind: Literal["step", "drift"], start: int, end: int, before: float, after: float) -> Change:
         start, end = int(line.points[start]), int(line.points[end])
         old, new = None if start == BASE else int(series.runs[start]), int(series.runs[end])
-        commits, remark = timeline.span(old, new)
+        previous = (
+            timeline.runs[series.runs[line.start]].base_commit if old is None else timeline.runs[old].commit
+        )
+        commits, remark = timeline.span(previous, new)
         # A ratio does not depend on its surroundings, but a count may, as on the version of a runtime.
         if kind == "step" and old is not None and not series.paired:
             also = differences(timeline.runs[old].setting, timeline.runs[new].setting)
             remark += f" (also changed: {'; '.join(also)})" if also else ""
-        return Change(kind, start, end, before, after, commits, remark.strip())
+        return Change(kind, start, end, before, after, previous, commits, remark.strip())
 
     steps = [change("step", at - 1, at, before, after) for at, before, after in line.trend.steps]
+    places = [step.at for step in line.trend.steps]
+    for drift in line.trend.drifts:
+        first, stop = bisect_right(places, drift.start), bisect_right(places, drift.end)
+        if stop - first > 4:
+            steps[first:stop] = (step._replace(minor=True) for step in steps[first:stop])
     return steps + [change("drift", *drift) for drift in line.trend.drifts]
 
 
@@ -134,9 +150,8 @@ def _shift(series: Series, line: Line, changes: list[Change], worse: bool) -> Sh
     parts = [change for change in changes if change.end > origin and is_worse(series, change) == worse]
     if not parts:
         return None
-    largest = max(change.size for change in parts)
-    first = min((change for change in parts if change.size >= largest / 4), key=lambda c: (c.start, -c.end))
-    net = first._replace(before=abs(best), after=float(level[-1]))
-    apart = sum(not first.start <= change.start < change.end <= first.end for change in parts)
+    largest = max(parts, key=lambda change: change.size)
+    net = largest._replace(before=abs(best), after=float(level[-1]))
+    apart = sum(not largest.start <= change.start < change.end <= largest.end for change in parts)
     latest, current = max(change.end for change in parts), line.points[-1] == len(series.runs) - 1
     return Shift(net, 1 + apart, latest, bool(current)) if net.size >= NOTABLE else None

@@ -1,7 +1,6 @@
 """A project's history: the archive's readings in git's order, as one story for each series."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from perfgate.history.index import refreshed
 from perfgate.history.readings import FIGURES
 from perfgate.history.series import Table, all_series
 from perfgate.history.timeline import Ancestry, Commit, Timeline, timeline
+from perfgate.judge.selection import matcher
 
 
 class History(NamedTuple):
@@ -24,11 +24,14 @@ class History(NamedTuple):
     """One for each file that is left out."""
 
 
-def load_history(root: Path, reports: Path, branch: str | None = None, cases: Sequence[str] = ()) -> History:
-    """`cases` are IDs or globs; none means all."""
+def load_history(
+    root: Path, reports: Path, branch: str | None = None, cases: Sequence[str] = (), last: int | None = None
+) -> History:
+    """`cases` are IDs or globs, and none means all. `last` keeps only that many runs."""
     ancestry = _ancestry(root, branch)
     index = refreshed(reports)
     ordered = timeline([entry.run for entry in index.entries], ancestry)
+    ordered = ordered._replace(runs=ordered.runs[-last:]) if last else ordered
     by_name = {entry.run.name: entry for entry in index.entries}
     entries = [by_name[run.name] for run in ordered.runs]
     table = Table(
@@ -43,9 +46,9 @@ def load_history(root: Path, reports: Path, branch: str | None = None, cases: Se
     names = {each.case for each in series}
     chosen = set() if cases else names
     for pattern in cases:
-        if not (matched := {name for name in names if name == pattern or fnmatchcase(name, pattern)}):
+        if not (matched := set(filter(matcher(pattern).fullmatch, names))):
             message = f'No case in the history matches "{pattern}". {did_you_mean(pattern, names)}'
-            raise error("history.unknownCase", message)
+            raise error("selection.noMatch", message)
         chosen |= matched
     stories = [story(each, ordered) for each in series if each.case in chosen]
     return History(ordered, stories, ancestry.branch, problems)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from perfgate.common.record import Json
-from perfgate.history.findings import Change, Story, is_worse, shown, values_text
+from perfgate.history.findings import Change, Story, is_worse, ratio_text, shown, values_text
 from perfgate.history.load import History
 from perfgate.history.series import BASE, Series
 from perfgate.history.timeline import Timeline
@@ -25,9 +25,6 @@ def _entry(story: Story, timeline: Timeline) -> Json:
 
     def described(change: Change) -> dict[str, Json]:
         run = timeline.runs[series.runs[change.end]]
-        previous = (
-            run.base_commit if change.start == BASE else timeline.runs[series.runs[change.start]].commit
-        )
         return {
             "index": change.end,
             **({"startIndex": max(change.start, 0)} if change.kind == "drift" else {}),
@@ -37,7 +34,7 @@ def _entry(story: Story, timeline: Timeline) -> Json:
             "worse": is_worse(series, change),
             "commit": run.commit,
             "dirty": run.dirty,
-            "previousCommit": previous,
+            "previousCommit": change.previous_commit,
             "report": run.name,
         }
 
@@ -69,16 +66,16 @@ def _lines(history: History, everything: bool) -> Iterator[Line]:
     listed = stories if everything else stories[:_MOST_SERIES]
     for story in listed:
         yield _heading(story)
-        events = sorted(_events(story, history.timeline), key=lambda event: event[0])
+        events = sorted(_events(story, history.timeline, everything), key=lambda event: event[0])
         if not everything and len(events) > _MOST_EVENTS:
             yield Line(f"  … {len(events) - _MOST_EVENTS} earlier; see --case", "dim")
             events = events[-_MOST_EVENTS:]
         yield from (line for _, line in events)
         if story.unconfirmed is not None:
-            yield Line(f"  latest {numbers.percent(story.unconfirmed):>9}   too few runs to call it a step")
+            yield Line(f"  latest {ratio_text(story.unconfirmed):>9}   too few runs to call it a step")
     if len(stories) > len(listed):
         yield Line(f"… and {len(stories) - len(listed):,} more series; see --case '*'", "dim")
-    worse, better = (sum(map(bool, shifts)) for shifts in zip(*(s[2:4] for s in stories), strict=True))
+    worse, better = sum(bool(each.worse) for each in stories), sum(bool(each.better) for each in stories)
     runs = numbers.counted(len(history.timeline.runs), "run")
     yield Line(f"{len(stories):,} series over {runs}: {worse:,} worse, {better:,} improved", "bold")
 
@@ -110,10 +107,10 @@ def _sparkline(series: Series) -> str:
     return "".join(_BARS[round(7 * height)] for height in (middles - middles.min()) / scale)
 
 
-def _events(story: Story, timeline: Timeline) -> Iterator[tuple[int, Line]]:
+def _events(story: Story, timeline: Timeline, everything: bool) -> Iterator[tuple[int, Line]]:
     series = story.series
     for line in series.lines[1:]:
         yield line.start, Line(f"  break  at {timeline.place(series.runs[line.start])}   {line.cause}", "dim")
-    for change in story.changes:
+    for change in (change for change in story.changes if everything or not change.minor):
         cells = (f"{change.percent:>9}", values_text(change, series.unit), change.commits, change.remark)
         yield change.end, Line(f"  {change.kind:<6} {'   '.join(cells)}".rstrip())

@@ -6,7 +6,7 @@ import numpy as np
 
 from perfgate.common.record import Json, digest
 from perfgate.common.units import dimension
-from perfgate.history.findings import Change, Shift, Story, is_worse, shown, values_text
+from perfgate.history.findings import Change, Shift, Story, is_worse, ratio_text, shown, values_text
 from perfgate.history.load import History
 from perfgate.history.readings import FIGURES
 from perfgate.history.segments import Floats
@@ -14,7 +14,6 @@ from perfgate.history.series import BASE, Line, Series
 from perfgate.history.timeline import Timeline
 from perfgate.history.views import ImportedView, ReportView, machine_text
 from perfgate.judge.reasons import explain
-from perfgate.report import numbers
 
 _SPARK_POINTS = 60
 
@@ -40,6 +39,7 @@ def overview(history: History, title: str) -> Json:
 
 def _row(story: Story, timeline: Timeline) -> Json:
     series = story.series
+    off = story.unconfirmed
     latest, allowed = series.figures[[0, 3], -1].tolist()
     return {
         "id": series_id(series),
@@ -59,13 +59,16 @@ def _row(story: Story, timeline: Timeline) -> Json:
         "better": story.better and _shift(story.better, series, timeline),
         "near": story.near and {"used": story.near, "allowed": shown(allowed, series.unit)},
         "noise": story.noise,
-        "unconfirmed": None if story.unconfirmed is None else numbers.percent(story.unconfirmed),
+        "unconfirmed": None
+        if off is None
+        else {"size": max(off, 1 / (off or 1e-9)), "percent": ratio_text(off)},
     }
 
 
 def _change(change: Change, series: Series) -> dict[str, Json]:
     return {
         **{name: getattr(change, name) for name in ("kind", "start", "end", "percent", "commits", "remark")},
+        "minor": change.minor,
         "size": min(change.size, 1000),
         "values": values_text(change, series.unit),
         "worse": is_worse(series, change),

@@ -68,7 +68,7 @@ def run_of(name: str, report: ReportView) -> Run:
         name=name,
         kind="imported" if imported else "merged" if isinstance(report.inputs, MergedView) else "run",
         status=report.status,
-        time=time.replace(tzinfo=time.tzinfo or UTC).timestamp(),
+        time=max(0, min(time.replace(tzinfo=time.tzinfo or UTC).timestamp(), 2.5e11)),
         commit=context.commit,
         branch=context.branch,
         dirty=context.dirty,
@@ -175,7 +175,7 @@ def _number(text: str | None) -> float:
         return math.nan
     if not 0 <= (number := float(text)) < math.inf:
         raise ValueError(f"{text[:40]} is not a finite, non-negative number")
-    return number
+    return 0 if number < 1e-70 else min(number, 1e70)  # A ratio of ratios must stay finite.
 
 
 def _absolute(check: MetricResult) -> Figures:

@@ -1,7 +1,8 @@
 """Readings become series, and a series becomes lines of comparable numbers, each with its trend. Pure.
 
 A paired series holds ratios to a base. A ratio is put on the line that its base is on, at the base's
-value times the ratio. If no earlier run measured the base, nothing ties the two, and a new line starts.
+level times the ratio: the level and not the value, so that one run's noise is not handed down to all
+later ones. If no earlier run measured the base, nothing ties the two, and a new line starts.
 """
 
 import math
@@ -172,9 +173,9 @@ class _Chains:
         logs = [*np.log(ratio).tolist(), 0.0]  # The last one is BASE's.
         for place, parent in enumerate(parents):
             logs[place] += logs[parent]
-        values = np.exp(np.clip(logs, -300, 300))
+        values = np.exp(np.clip(logs, -150, 150))
         bases = np.array(parents)
-        figures[:4, points] *= values[bases]
+        level = np.ones(len(values))
         with np.errstate(divide="ignore"):
             doubts = np.where(np.isnan(low), _UNSAMPLED_DOUBT, np.log(ratio / low))
         doubts[np.isnan(high) & ~np.isnan(low)] = np.inf
@@ -184,4 +185,7 @@ class _Chains:
                 continue
             chain = np.concatenate(([BASE], line))
             doubt = doubts[line] + np.where(bases[line] == chain[:-1], 0, doubts[chain[:-1]])
-            yield np.concatenate(([BASE], points[line])), chained_trend(values[chain], doubt)
+            trend = chained_trend(values[chain], doubt)
+            level[chain] = trend.level
+            figures[:4, points[line]] *= level[bases[line]]
+            yield np.concatenate(([BASE], points[line])), trend

@@ -64,6 +64,8 @@ def chained_trend(values: Floats, doubts: Floats) -> Trend:
     noise = spread(links - np.median(links))
     unusual = min(5 * noise, GATED) if len(links) >= 8 else 0
     stands_out = np.abs(links) > np.maximum(doubts, unusual)
+    if len(links) >= 20:  # The intervals are cautious, and by now the line knows its own noise.
+        stands_out |= np.abs(links) > np.maximum(doubts / 2, max(6 * noise, SMALLEST_DRIFT))
     moves = np.where(stands_out, links, 0) + _creep(np.where(stands_out, 0, links))
     level = values[0] * np.exp(np.concatenate(([0], np.cumsum(moves))))
     return _trend(level, (np.flatnonzero(stands_out) + 1).tolist(), noise)

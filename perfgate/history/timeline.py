@@ -1,7 +1,8 @@
 """Which runs tell the story of one branch, and in which order. Pure.
 
 The story is the branch's first-parent line. Side branches fork from older code, so their runs would
-show every step again. Runs whose commit git does not have (a shallow clone, an import) go by their time.
+show every step again. Runs whose commit git does not have (a shallow clone, an import) go by their time,
+unless they name another branch than the runs of this one do.
 """
 
 from bisect import bisect_right
@@ -40,17 +41,14 @@ class Timeline(NamedTuple):
     def place(self, number: int) -> str:
         """A run, as people refer to it."""
         run = self.runs[number]
-        if run.commit is None:
-            return datetime.fromtimestamp(run.time, UTC).strftime("%Y-%m-%d %H:%M")
-        return run.commit[:7] + "+" * run.dirty
+        return f"#{number + 1}" if run.commit is None else run.commit[:7] + "+" * run.dirty
 
-    def span(self, before: int | None, after: int) -> tuple[str, str]:
-        """Where to look for what changed between two runs (None is the later one's base), and a remark."""
+    def span(self, old: str | None, after: int) -> tuple[str, str]:
+        """Where to look for what changed between a commit and a later run, and a remark."""
         run = self.runs[after]
-        old = run.base_commit if before is None else self.runs[before].commit
         if run.commit is None or old is None:
-            return self.place(after), ""
-        if run.dirty and run.kind != "imported":
+            return self.place(after), f"{datetime.fromtimestamp(run.time, UTC):%Y-%m-%d %H:%M} UTC"
+        if _is_experiment(run):
             start = "" if old == run.commit else f"{old[:7]}.."
             return start + self.place(after), "with uncommitted changes"
         if old == run.commit:
@@ -66,13 +64,13 @@ def timeline(runs: Sequence[Run], ancestry: Ancestry) -> Timeline:
     runs = _once_each(sorted(runs, key=lambda run: (run.time, run.name)))
     commits = _with_merged_tips(ancestry.line, {run.commit for run in runs})
     placed = [(commits[run.commit].position, run) for run in runs if run.commit in commits]
-    branches = {ancestry.branch, *(run.branch for _, run in placed)} - {None}
+    branches = {ancestry.branch, *(run.branch for _, run in placed)} & {run.branch for run in runs} - {None}
     times, reached = [run.time for _, run in placed], [-1, *accumulate((at for at, _ in placed), max)]
     elsewhere: Counter[str] = Counter()
     for run in runs:
         if run.commit in commits:
             continue
-        foreign = bool(placed and run.commit and run.branch and run.branch not in branches)
+        foreign = bool(branches and run.commit and run.branch and run.branch not in branches)
         if run.commit in ancestry.known or foreign:
             elsewhere[run.branch or "no branch"] += 1
         else:

@@ -159,7 +159,9 @@ def test_slowdowns_that_each_pass_the_gate_show_as_drift(archive):
     for run in range(12):
         path = archive.pair(1.02, f"c{run + 1}", f"c{run}")
         assert files.load(path).status == "passed"
-    assert [drift["ratio"] for drift in archive.only()["drifts"]] == [pytest.approx(1.02**12, rel=0.02)]
+    (drift,) = archive.only()["drifts"]
+    assert (drift["previousCommit"], drift["commit"]) == ("c0", "c12")
+    assert drift["ratio"] == pytest.approx(1.02**12, rel=0.02)
 
 
 def test_a_case_bound_to_another_has_a_series_of_their_ratio(archive):
@@ -251,3 +253,37 @@ def test_the_worst_series_comes_first_and_names_stay_text(archive):
     for values in ({"a": 10, "b\x1b[2J\n::error::": 10}, {"a": 11, "b\x1b[2J\n::error::": 30}):
         archive.store(inputs(values, metric="run.calls"))
     assert text(archive).startswith("b\\x1b[2J\\n::error::   run.calls")
+
+
+def test_one_runs_noise_is_not_handed_down_a_chain(archive):
+    for run, ratio in enumerate([1, 1.003, 1.003, 1, 1.003, 1]):
+        archive.pair(ratio, f"c{run + 1}", f"c{run}")
+    assert archive.only()["latest"] == pytest.approx(1, abs=0.002)
+
+
+def test_last_keeps_only_the_latest_runs(archive):
+    for value in (1, 2, 6):
+        archive.count(value)
+    assert steps(archive.only(last=2)) == [(1, 3)]
+
+
+def test_without_git_every_run_counts_whatever_branch_it_names(archive):
+    for number, value in enumerate((1, 2, 6)):
+        archive.count(value, context={"commit": f"c{number}", "branch": "main"})
+    assert steps(archive.only()) == [(1, 2), (2, 3)]
+
+
+def test_the_time_of_a_wrong_result_is_no_point(archive):
+    run = inputs({"s/a": 1})
+    wrong = replace(run.samples["s/a"]["bound"], wrong={"status": "rejected", "diagnostics": []})
+    archive.add(100)
+    archive.store(replace(run, samples={"s/a": {"bound": wrong}}))
+    assert archive.only()["runs"] == 1
+
+
+def test_numbers_of_any_size_give_valid_json_and_short_text(archive):
+    for value in ("1e-300", "1e-60", "1e300"):
+        for _ in range(4):
+            archive.store(imported(value))
+    assert len(json.loads(json.dumps(archive.only(), allow_nan=False))["changes"]) >= 1
+    assert max(map(len, text(archive).splitlines())) < 130

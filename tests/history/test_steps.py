@@ -91,3 +91,10 @@ def test_any_history_gets_a_finite_level_and_steps_in_order(stretches):
     assert np.isfinite(trend.level).all()
     assert len(trend.level) == len(values)
     assert (np.diff([0, *(step.at for step in trend.steps), len(values)]) > 0).all()
+
+
+def test_a_long_chain_sees_a_step_that_its_own_cautious_interval_let_pass():
+    links = np.random.default_rng(0).normal(0, 0.005, 40)
+    links[30] = 0.04
+    trend = chained_trend(np.exp(np.cumsum([0, *links])), np.full(40, 0.05))
+    assert [step.at for step in trend.steps] == [31]

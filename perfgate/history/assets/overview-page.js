@@ -2,7 +2,7 @@
 "use strict";
 
 function shiftCells(shift) {
-  const further = shift.parts > 1 && ` · and ${counted(shift.parts - 1, "more change")}`;
+  const further = shift.parts > 1 && ` and ${counted(shift.parts - 1, "smaller change")}`;
   return {
     figure: `${arrow(shift)} ${shift.percent}`,
     under: shift.values,
@@ -18,8 +18,8 @@ const SECTIONS = [
   },
   {
     id: "unconfirmed", title: "Latest run is off", hint: "Too few runs yet to tell a step from a spike.",
-    rank: (s) => s.unconfirmed && Math.abs(parseFloat(s.unconfirmed.replaceAll(",", ""))),
-    cells: (s) => ({ figure: `? ${s.unconfirmed}`, under: s.latest, story: "against the level before" }),
+    rank: (s) => s.unconfirmed?.size,
+    cells: (s) => ({ figure: `? ${s.unconfirmed.percent}`, under: s.latest, story: "against the level before" }),
   },
   {
     id: "better", title: "Improved", hint: "Against the worst level that each series held.",

@@ -43,7 +43,7 @@ function drawSamples(node, rounds, unit) {
     dots(subject, "circle", "accent"),
   ], {
     margin: { l: 8, r: 12, t: 8, b: 8 },
-    xaxis: { title: { text: "round" }, dtick: Math.ceil(rounds.length / 12), showgrid: false, range: [0.5, rounds.length + 0.5] },
+    xaxis: { visible: rounds.length > 1, title: { text: "round" }, dtick: Math.ceil(rounds.length / 12), showgrid: false, range: [0.5, rounds.length + 0.5] },
     yaxis: { ticksuffix: plain(suffix), ticklabelstandoff: 6 },
   });
 }
@@ -96,12 +96,12 @@ async function runPage(site, view, id) {
       show(row);
       detail.scrollIntoView({ block: "nearest" });
     };
-    const amount = (value) => h("td.tight", value != null && quantity(value, check.unit));
+    const amount = (cell, value) => h(cell, value != null && quantity(value, check.unit));
     return h("tr", h("td.tight", badge(statusOf(row))),
       h("td.wide", h("a", { href: link(`run/${id}`, target), onclick }, result.id)),
       check
         ? [h("td.tight", metric, h("span.muted", check.kind !== "imported" && ` vs ${check.relativeTo ?? check.kind}`)),
-          amount(check.measured), h("td.tight", changeText(check)), amount(check.allowed)]
+          amount("td.tight", check.measured), h("td.tight", changeText(check)), amount("td.tight.limit", check.allowed)]
         : h("td.muted", { colspan: 4 }, own(run.explanations, result.id) ?? "Correct; not measured."));
   }
 

@@ -13,7 +13,7 @@ function joined(stretches, x, y) {
 
 function levelTrace(data, factor, name) {
   const level = joined(data.lines.map((line) => line.corners), (p) => data.runs[p], (_, line, i) => data.lines[line].level[i] * factor);
-  return { ...level, mode: "lines", line: { color: colour(name), width: 2 } };
+  return { ...level, mode: "lines", line: { color: colour(name), width: 2, shape: "hvh" } };
 }
 
 function ownTraces(data, visible, factor) {
@@ -42,14 +42,15 @@ function ownTraces(data, visible, factor) {
 
 /** Steps, drifts and breaks: all are drawn, and the largest that have room are labelled. */
 function marks(data, [from, to], width) {
-  const inView = (p) => data.runs[p] >= from && data.runs[p] <= to;
+  const begins = (mark) => data.runs[mark.kind === "drift" ? Math.max(mark.start, 0) : mark.end];
+  const drawn = (mark) => !mark.minor && data.runs[mark.end] >= from && begins(mark) <= to;
   const breaks = data.lines.slice(1).map((line) => ({ kind: "break", end: line.points[0], size: 0 }));
   const shapes = [];
   const annotations = [];
-  for (const mark of [...data.changes, ...breaks].filter((m) => inView(m.end)).sort((a, b) => b.size - a.size).slice(0, 60)) {
+  for (const mark of [...data.changes, ...breaks].filter(drawn).sort((a, b) => b.size - a.size).slice(0, 60)) {
     const tone = colour(mark.kind === "break" ? "muted" : mark.worse ? "bad" : "good");
-    const x1 = data.runs[mark.end] - (mark.kind === "drift" ? 0 : 0.5);
-    const x0 = mark.kind === "drift" ? Math.max(data.runs[Math.max(mark.start, 0)], from) : x1;
+    const x1 = mark.kind === "drift" ? Math.min(data.runs[mark.end], to) : (begins(mark) + (data.runs[mark.start] ?? begins(mark) - 1)) / 2;
+    const x0 = mark.kind === "drift" ? Math.max(begins(mark), from) : x1;
     const look = mark.kind === "drift"
       ? { type: "rect", fillcolor: tone, opacity: 0.08, line: { width: 0 } }
       : { type: "line", line: { color: tone, width: 1, dash: mark.kind === "break" ? "dot" : "solid" } };
@@ -65,7 +66,7 @@ function marks(data, [from, to], width) {
 
 function eventTable(data, runs, runLink) {
   const breaks = data.lines.slice(1).map((line) => ({ end: line.points[0], remark: line.cause }));
-  const events = [...data.changes, ...breaks].sort((a, b) => b.end - a.end);
+  const events = [...data.changes, ...breaks].sort((a, b) => !!a.minor - !!b.minor || b.end - a.end);
   if (!events.length) return h("p.empty", "No step, drift or break.");
   const body = h("tbody");
   const more = some(body, events, (event) => h("tr",
@@ -118,13 +119,14 @@ async function seriesPage(site, view, id) {
     const run = runs[data.runs[chosen]];
     const [value, low, high, allowed] = ["value", "low", "high", "allowed"].map((row) => data[row]?.[chosen]);
     const line = data.lines.find((each) => each.points.includes(chosen));
+    const facts = [date(run.time), ...line.conditions.map((pair) => pair.join(" "))].join(" · ");
     fill(readout,
       h("div", h("strong.large", quantity(value, series.unit)),
         low != null && ` (${quantity(low, series.unit)} … ${high == null ? "∞" : quantity(high, series.unit)})`,
         allowed != null && ` · bound ${quantity(allowed, series.unit)}`, " ",
         badge(run.status === "imported" ? run.status : STATUSES[data.status[chosen]])),
       h("div.clip", h("a", { href: runLink(chosen) }, "Open run ", h("code", run.place)), ` ${run.subject}`),
-      h("small.clip", [date(run.time), ...line.conditions.map((pair) => pair.join(" "))].join(" · ")));
+      h("small.clip", { title: facts }, facts));
     const [from, to] = chart.layout.xaxis.range;
     const area = chart.querySelector(".nsewdrag").getBoundingClientRect();
     const share = (data.runs[chosen] - from) / (to - from);
@@ -179,7 +181,7 @@ async function seriesPage(site, view, id) {
     await plot(chart, traces, {
       ...marks(data, [from, to], chart.clientWidth),
       hovermode: "x", hoverdistance: -1,
-      xaxis: { range: [from - margin, to + margin], tickvals: ticks, ticktext: ticks.map((run) => runs[run].place.replace(/[^\w :+-]/g, "")), showgrid: false, ticks: "outside", tickangle: 0 },
+      xaxis: { range: [from - margin, to + margin], tickvals: ticks, ticktext: ticks.map((run) => runs[run].place.replace(/[^\w#+]/g, "")), showgrid: false, ticks: "outside", tickangle: 0 },
       yaxis: { range: [low - pad, high + pad], fixedrange: true, ticksuffix: plain(suffix), ticklabelstandoff: 6 },
     });
     choose(chosen);
@@ -211,7 +213,7 @@ async function seriesPage(site, view, id) {
       h("nav.crumbs", h("a", { href: "#/" }, "← Overview")),
       h("h1", series.case),
       h("p.muted", `${series.metric} · ${profileOf(series)} · ${counted(series.runs, "run")} · ${series.direction} is better`,
-        series.paired && " · ratios to each run's base, multiplied along the commits",
+        series.paired && " · relative to the first base",
         series.formerIds.length > 0 && ` · formerly ${series.formerIds.join(", ")}`),
       related.length > 0 && h("nav.chips", { "aria-label": "Other series of this case" },
         related.map((s) => h("a", { href: link(`series/${s.id}`) }, `${s.metric} · ${profileOf(s)}`))),
@@ -223,7 +225,7 @@ async function seriesPage(site, view, id) {
           legend(["●", "accent", series.profile], data.low && ["│", "accent", "99% interval"], ["━", "text", "level"],
             data.allowed && ["╍", "warn", "bound"], data.status.includes(STATUSES.indexOf("failed")) && ["✕", "bad", "failed"]),
           h("div.legend", overlays.map(toggle)),
-          h("small", "Drag to zoom · click a run to open it · keys ← → + − Enter"))),
+          h("small.hint", "Drag to zoom · click a run to open it · keys ← → + − Enter"))),
       h("section", h("h2", "Changes"), h("div.card", eventTable(data, runs, runLink))),
     ],
   };
