@@ -18,6 +18,7 @@ _TRAILER = re.compile(r"(?:ok|FAIL)\s+(\S+)\s+(?:[\d.]+s|\(cached\))")
 _BETTER = re.compile(r"Unit (\S+) .*\bbetter=(higher|lower)\b")
 _MACHINE = {"goos": "os", "goarch": "architecture", "cpu": "cpu"}
 _MOST_SETTINGS = 32
+_SHAPE = "This result is not a name, a count, and pairs of a figure and a unit"
 
 
 class _Row(NamedTuple):
@@ -28,8 +29,11 @@ class _Row(NamedTuple):
 
 
 def recognises(lines: list[str]) -> bool:
-    return any(_NAME.match(line) or _OUTCOME.match(line) for line in lines) and any(
-        _is_result(line.split()[1:]) or _is_result(line.split()) or _OUTCOME.search(line) for line in lines
+    named = [line for line in lines if _NAME.match(line)]
+    return (
+        any(_is_result(line.split()[1:]) for line in named)
+        or (bool(named) and any(" ns/op" in line for line in lines))
+        or any(_OUTCOME.search(line) for line in lines)
     )
 
 
@@ -63,19 +67,19 @@ def _rows(lines: list[str]) -> list[_Row]:
     rows: list[_Row] = []
     settings: dict[str, str] = {}
     package_start = 0
-    running, reported = "", True
+    running, reported, cut = "", True, 0
     for index, line in enumerate(lines, 1):
         words = line.split()
         if words and _NAME.fullmatch(words[0]):
             running, reported = words.pop(0), False
-            if (
-                len(words) > 1
-                and words[0].isdecimal()
-                and words[-1].endswith("/op")
-                and not _is_result(words)
-            ):
-                raise malformed("This result is not a name, a count, and pairs of a figure and a unit", index)
-        # What a benchmark prints comes between its name and its figures.
+            cut = index if words and words[0].isdecimal() else 0
+            if cut and "ns/op" in words and not _is_result(words):
+                raise malformed(_SHAPE, index)
+        elif "\t" not in line and "ns/op" not in words:
+            words = words[:2]  # Too few for a result: on a line of its own, one has Go's tabs or its unit.
+        # What a benchmark prints comes between its name and its figures, perhaps with no line end.
+        if "ns/op" in words[2:] and "\t" in line and not _is_result(words):
+            words = ["0", *words[words.index("ns/op", 2) - 1 :]]
         if not reported and _is_result(words):
             figures = [(number(words[at], index), words[at + 1]) for at in range(1, len(words), 2)]
             rows.append(_Row(running, settings, figures))
@@ -83,7 +87,7 @@ def _rows(lines: list[str]) -> list[_Row]:
         elif outcome := _OUTCOME.search(line):
             rows.append(_Row(outcome[2], settings, [], outcome[1]))
             reported = True
-        elif line.startswith(("panic: ", "fatal error: ")):
+        elif words[:1] == ["panic:"] or words[:2] == ["fatal", "error:"]:
             if not reported:
                 rows.append(_Row(running, settings, [], "FAIL"))
             reported = True
@@ -98,6 +102,8 @@ def _rows(lines: list[str]) -> list[_Row]:
             header = not rows and len(settings) < _MOST_SETTINGS
             if key == "pkg" or key in _MACHINE or (header or (key in settings and reported)):
                 settings = {**settings, key: setting[2]}
+    if cut and not reported:
+        raise malformed(_SHAPE, cut)
     return rows
 
 
