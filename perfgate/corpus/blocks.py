@@ -1,13 +1,14 @@
 """Reading the YAML blocks of one suite, and placing each fault in the file."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from perfgate.common.problems import Problem, did_you_mean, error
 from perfgate.corpus import syntax, yaml12
 from perfgate.corpus.literals import DIGEST, Fixture
 from perfgate.corpus.markdown import Block, Place, Places
-from perfgate.corpus.shapes import Flaw, conform
+from perfgate.corpus.shapes import MAX_FLAWS, Flaw, conform
 
 
 def decode(data: bytes, name: str, area: str) -> str:
@@ -50,13 +51,13 @@ class Blocks:
         )
 
     def flag(self, block: Block, flaws: Sequence[Flaw]) -> None:
-        self.problems += placed(self.name, block, flaws)
+        self.problems += placed(self.name, block, flaws[:MAX_FLAWS])
 
     def read(self, block: Block) -> Any:
         data, findings = self._yaml.read(block.text)
         if findings:
             place = Places(block)
-            for index, code, message in findings:
+            for index, code, message in findings[:MAX_FLAWS]:
                 line, column, _ = place(index)
                 self.problems.append(
                     Problem(code=code, message=message, path=self.name, line=line, column=column)
@@ -87,9 +88,11 @@ class Blocks:
             if not isinstance(value, dict):
                 return value
             if value.keys() == {"$source"}:
-                used.add(name := str(value["$source"]))
+                used.add(name := str(value["$source"])[:200])
                 if name not in sources:
-                    message = f'This test has no source block "{name}". {did_you_mean(name, sources)}'
+                    message = (
+                        f'This test has no source block "{name}". {did_you_mean(name, islice(sources, 50))}'
+                    )
                     flaws.append(Flaw((*path, "$source"), "unknownSource", message))
                 elif not self._yaml.afford(len(sources[name]) * (name in repeats)):
                     flaws.append(Flaw(path, "tooManyAliases", yaml12.TOO_MANY_ALIASES))

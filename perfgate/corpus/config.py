@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -12,13 +12,15 @@ from perfgate.common.problems import PerfgateError, Problem, did_you_mean, error
 from perfgate.corpus import numbers
 from perfgate.corpus.blocks import decode
 from perfgate.corpus.settings import Config, Profile
-from perfgate.corpus.shapes import Flaw, conform
+from perfgate.corpus.shapes import MAX_FLAWS, Flaw, conform
 
 _MAY_BE_ZERO = ("minimumCores", "minimumMemoryMib", "scanSeconds")
+_DOTTED = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 
 
 def parse_config(data: bytes, name: str, builtins: Collection[str]) -> Config | None:
     """The configuration in `perfgate.toml` or `pyproject.toml`; None if the latter has none."""
+    table: Any
     text, table = _toml(data, name, "config")
     prefix: tuple[str, ...] = ()
     if name.endswith("pyproject.toml"):
@@ -26,10 +28,9 @@ def parse_config(data: bytes, name: str, builtins: Collection[str]) -> Config | 
         table = table["tool"].get("perfgate") if isinstance(table.get("tool"), dict) else None
         if table is None:
             return None
-    config: Config
     config, flaws = conform(table, Config)
     _refuse(flaws or list(_adapter_flaws(config, builtins)), text, name, "config", prefix)
-    return config
+    return cast(Config, config)
 
 
 def parse_profile(data: bytes, name: str) -> Profile:
@@ -42,14 +43,16 @@ def parse_profile(data: bytes, name: str) -> Profile:
         except ValueError as cause:
             flaws.append(Flaw(("sampling", "tolerance"), "badValue", str(cause)))
             del sampling["tolerance"]
-    profile: Profile
     profile, wrong = conform(table, Profile)
     _refuse(flaws + (wrong or list(_range_flaws(profile))), text, name, "profile")
-    return profile
+    return cast(Profile, profile)
 
 
 def _toml(data: bytes, name: str, area: str) -> tuple[str, dict[str, Any]]:
     text = decode(data, name, area)
+    if dotted := _DOTTED.search(text):  # tomllib's time and memory grow with the square of a key's parts
+        line = text.count("\n", 0, dotted.start()) + 1
+        raise error(f"{area}.badToml", "This is nested too deeply for a setting.", name, line)
     try:
         return text, tomllib.loads(text)
     except RecursionError:
@@ -88,7 +91,7 @@ def _refuse(flaws: Sequence[Flaw], text: str, name: str, area: str, prefix: tupl
     if flaws:
         raise PerfgateError(
             Problem(code=f"{area}.{flaw.code}", message=flaw.message, path=name, line=line, column=column)
-            for flaw in flaws[:100]
+            for flaw in flaws[:MAX_FLAWS]
             for line, column in [_place(text, (*prefix, *flaw.path))]
         )
 

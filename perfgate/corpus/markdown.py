@@ -8,20 +8,27 @@ import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from perfgate.common.problems import Problem, did_you_mean
 
-ROLES = ("case", "expect", "snapshot", "source", "example")
+MAX_PROBLEMS = 1000
+"""For one file. Past it, they are all of one kind, or the file is no suite."""
+
+_ROLES = ("case", "expect", "snapshot", "source", "yamlcase", "yamlexpect", "textsnapshot")
 
 _FRONT_MATTER = re.compile(rb"(?s)[ \t\n]*+(?<![ \t])---[ \t]*\n(.*?)(?<=\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _TEST = re.compile(r"(?i)test\s*:\s*(.*)")
 _MARKER = re.compile(rb"`+|~+")
 _OPENER = re.compile(
-    rb"(?im)^[ \t>]*+(?:[-*+] +)?((?:[`~'\"\\]|\xc2[\xb4\xa0]|\xe2\x80[\x98\x99\x8b]|\xef\xbb\xbf)*+)[ \t]*+"
-    rb"(?:ya?ml[ \t]+(?:case|expect)|(?<![\n>])(?<![\n> ] )\w+[ \t]+snapshot(?:[ \t]+[\w.-]+){0,2})[ \t]*$"
+    r"""(?imx) ^ [ \t>]*+ (?:[-*+][ ]+)?
+    (?P<start>) (?P<marker> (?: [`~'"\\] | ´ | ‘ | ’ | \xc2\xa0 | \xe2\x80\x8b | \xef\xbb\xbf )++ )? [ \t]*+
+    (?: ya?ml [ \t]+ (?:case|expect) | (?(marker) \w++ [ \t]+ snapshot (?:[ \t]+[\w.-]+){0,2} | (?!) ) )
+    [ \t]*+ (?:`{3,}[ \t]*)? $""".encode()
 )
+"""A line that was meant to open a block, whatever stands in place of its three backticks."""
 _FIELD = re.compile(
     r"""(?m)\A(?:\s*+#.*\n)*+[\s{"']*+(?:id|discovered|input|value|stdout|stderr|exitStatus|rejected|diagnostics"""
     r"""|warnings|trace|resources|limitsHit|steps|performance)["']?:"""
@@ -40,6 +47,8 @@ class Block(NamedTuple):
     start: int
     """Where `raw` starts in the original bytes."""
     raw: bytes
+    indent: str = ""
+    """What a new line of the block starts with, where it is in a list or a quotation."""
 
 
 class Section(NamedTuple):
@@ -118,6 +127,8 @@ class _Scanner:
         return self.text.rfind(b"\n", 0, offset) + 1
 
     def report(self, offset: int, code: str, message: str) -> None:
+        if len(self.problems) > MAX_PROBLEMS:
+            return
         column = len(self.text[self.line_start(offset) : offset].decode()) + 1
         line = self.row(offset) + 1
         self.problems.append(Problem(code=code, message=message, path=self.name, line=line, column=column))
@@ -133,6 +144,8 @@ class _Scanner:
         level = 0  # of the open section's heading, or 0 outside any
         checked = front.end() if front else 0
         for kind, text, start, end in _elements(self.text, checked):
+            if len(self.problems) > MAX_PROBLEMS:
+                break
             if isinstance(kind, int):
                 if test := _TEST.match(text):
                     start = self.line_start(start)
@@ -166,11 +179,11 @@ class _Scanner:
                     "Markdown does not read this as a fence. Write three backticks at the start of the line, "
                     "and close any HTML above it with a blank line."
                 )
-            elif stray[1].startswith(marker):
+            elif stray["marker"] and stray["marker"].startswith(marker):
                 message = "This fence is inside the block above. Close that one, or give it a longer fence."
             else:
                 continue
-            self.report(stray.start(1), "corpus.badFence", message)
+            self.report(stray.start("start"), "corpus.badFence", message)
 
     def fence(self, info: str, text: str, start: int, end: int, inside: bool) -> Block | None:
         """The block, unless it is prose or mistyped."""
@@ -187,23 +200,33 @@ class _Scanner:
         if len(words) > 1:
             words = (words[0].lower().replace("yml", "yaml"), words[1].lower(), *words[2:])
         if words in (("yaml", "case"), ("yaml", "expect")) or words[1:2] in (("snapshot",), ("source",)):
-            return self.block(words, text, first, last)
+            block = self.block(words, text, first, last)
+            indent = self.text[self.line_start(start) : marker.start()].decode()
+            return block._replace(indent=re.sub(r"[^>\t]", " ", indent)) if indent else block
         if "example" not in words[:2] and _meant_as_data(words, text, inside):
-            hint = did_you_mean(info.lower(), ("yaml case", "yaml expect", "text snapshot", "text source"))
-            message = f'"{info}" is not a kind of block. {hint} If it is prose, write "LANGUAGE example".'
+            hint = did_you_mean(
+                info.lower()[:100], ("yaml case", "yaml expect", "text snapshot", "text source")
+            )
+            message = (
+                f'"{info[:100]}" is not a kind of block. {hint} If it is prose, write "LANGUAGE example".'
+            )
             self.report(start, "corpus.unknownFence", message)
             return self.block(("", "mistyped"), text, first, last) if inside else None
         return None
 
 
 def _meant_as_data(words: tuple[str, ...], text: str, inside: bool) -> bool:
-    import difflib
-
-    parts = re.findall(r"[a-z]+", " ".join(words).lower())
+    parts = re.findall(r"[a-z]+", " ".join(words).lower()[:100])
     if inside and (len(words) > 1 or parts in (["yaml"], ["yml"])):
         return True
-    near = (*ROLES[:4], "yamlcase", "yamlexpect", "textsnapshot")
-    return bool(_FIELD.match(text)) or any(difflib.get_close_matches(p, near, 1, 0.75) for p in parts[:4])
+    return bool(_FIELD.match(text)) or any(map(_near_a_role, parts))
+
+
+@lru_cache
+def _near_a_role(word: str) -> bool:
+    import difflib
+
+    return bool(difflib.get_close_matches(word, _ROLES, 1, 0.75))
 
 
 def _elements(text: bytes, skip: int) -> Iterator[tuple[int | str | None, str, int, int]]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 from types import UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin
 
@@ -15,6 +16,9 @@ import msgspec
 
 from perfgate.common.problems import did_you_mean
 from perfgate.common.record import Json
+
+MAX_FLAWS = 100
+"""For one document."""
 
 
 class Flaw(NamedTuple):
@@ -58,7 +62,7 @@ def conform(data: Any, shape: Any) -> tuple[Any, list[Flaw]]:
     try:
         return convert(data, shape), []
     except (msgspec.ValidationError, Refused):
-        return None, list(_flaws(data, shape, ()))
+        return None, list(islice(_flaws(data, shape, ()), MAX_FLAWS))
 
 
 def wire(record: Any) -> Json:
@@ -80,7 +84,9 @@ def describe(value: Any) -> str:
 def unknown_key(key: Any, valid: Any) -> str:
     if isinstance(key, int) or re.match(r"[0-9]+\W", str(key)):
         return f'"{key}" is not a field. If a comma cut a number in two, write a point, and no grouping.'
-    return f'"{key}" is not a field here. {did_you_mean(str(key), valid)}'
+    name = str(key)[:100]
+    hint = "Put a space after the colon." if ":" in name else did_you_mean(name, valid)
+    return f'"{name}" is not a field here. {hint}'
 
 
 _NOUNS = {
@@ -108,7 +114,9 @@ def _flaws(data: Any, shape: Any, path: tuple[Any, ...]) -> Iterator[Flaw]:
         own = Flaw((*path, *cause.path), cause.code, cause.message)
     except msgspec.ValidationError as cause:
         own = Flaw(path, "badValue", _reworded(str(cause), data, shape, path))
-    yield from list(_inner_flaws(data, shape, path)) or [own]
+    inner = _inner_flaws(data, shape, path)
+    yield next(inner, own)
+    yield from inner
 
 
 def _inner_flaws(data: Any, shape: Any, path: tuple[Any, ...]) -> Iterator[Flaw]:

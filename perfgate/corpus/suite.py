@@ -1,8 +1,11 @@
 """The suite parser: bytes and a logical name in, immutable cases out. It touches no file."""
 
+from collections.abc import Collection
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from perfgate.common.problems import PerfgateError, Problem, did_you_mean
 from perfgate.common.record import Json, sha256
@@ -10,7 +13,7 @@ from perfgate.corpus import syntax
 from perfgate.corpus.blocks import Blocks, decode
 from perfgate.corpus.leaves import ID
 from perfgate.corpus.literals import Fixture
-from perfgate.corpus.markdown import Block, Section, outline
+from perfgate.corpus.markdown import MAX_PROBLEMS, Block, Section, outline
 from perfgate.corpus.model import Case, Performance
 from perfgate.corpus.shapes import Flaw, wire
 
@@ -73,8 +76,14 @@ def scan_suite(data: bytes, name: str) -> Suite:
         front = blocks.conform(front_block, blocks.read(front_block), syntax.FrontMatter)
     elif sections or problems or "suiteId:" in text[:200]:
         problems.append(no_front_matter(name))
-    parsed = [found for section in sections if (found := _Test(section, blocks).parse(front))]
+    tests = takewhile(lambda _: len(problems) <= MAX_PROBLEMS, sections)
+    parsed = [found for section in tests if (found := _Test(section, blocks).parse(front))]
     problems.sort(key=lambda problem: (problem.line, problem.column))
+    if len(problems) > MAX_PROBLEMS:
+        message = f"There are more than {MAX_PROBLEMS:,} errors in this file. Fix these, and check again."
+        problems[MAX_PROBLEMS:] = [
+            replace(problems[MAX_PROBLEMS], code="corpus.tooManyErrors", message=message)
+        ]
     cases, layouts = zip(*parsed, strict=True) if parsed else ((), ())
     suite_id = front.suite_id.wire if front else ""
     return Suite(name, sha256(data), suite_id, _resolved(cases, suite_id), layouts, front_block, (*problems,))
@@ -83,7 +92,6 @@ def scan_suite(data: bytes, name: str) -> Suite:
 def _resolved(cases: tuple[Case, ...], suite_id: str) -> tuple[Case, ...]:
     """The cases, with each short ID that they mention written in full."""
     native = {case.id for case in cases if case.discovered}
-    replace = msgspec.structs.replace
 
     def full(name: str) -> str:
         return f"{suite_id}/{name}" if name not in native and ID.fullmatch(name) else name
@@ -145,7 +153,7 @@ class _Test:
             blocks.report(sources[name].line, "unusedSource", message)
         fields, expect = wire(written), wire(expected)
         snapshots = tuple((name, block) for (role, name), block in self.named.items() if role == "snapshot")
-        steps = {step["id"] for step in fields.get("steps", ())}
+        steps = dict.fromkeys(step["id"] for step in fields.get("steps", ()))
         self.add_snapshots(expect, snapshots, steps)
         if expect_block and (flaws := _disagreements(fields, expect, steps)):
             blocks.flag(expect_block, flaws)
@@ -154,7 +162,9 @@ class _Test:
         case = _case(front, fields, expect, self.section, blocks.name)
         return case, Layout(case_block, expect_block, snapshots, tuple(fixtures))
 
-    def add_snapshots(self, expect: Json, snapshots: tuple[tuple[str, Block], ...], steps: set[str]) -> None:
+    def add_snapshots(
+        self, expect: Json, snapshots: tuple[tuple[str, Block], ...], steps: Collection[str]
+    ) -> None:
         for step, block in snapshots:
             if not step:
                 expect["snapshot"] = payload(block)
@@ -164,11 +174,11 @@ class _Test:
                 self.blocks.report(block.line, "unknownStep", _no_step(step, steps))
 
 
-def _no_step(name: str, steps: set[str]) -> str:
-    return f'"{name}" is not a step of this case. {did_you_mean(name, steps)}'
+def _no_step(name: str, steps: Collection[str]) -> str:
+    return f'"{name}" is not a step of this case. {did_you_mean(name, islice(steps, 200))}'
 
 
-def _disagreements(fields: Json, expect: Json, steps: set[str]) -> list[Flaw]:
+def _disagreements(fields: Json, expect: Json, steps: Collection[str]) -> list[Flaw]:
     """What the `expect` block says that the rest of the test contradicts."""
     flaws = []
     scopes: dict[tuple[str, ...], Json] = {(): expect}

@@ -185,6 +185,6 @@ def spelled_out(block: Any) -> Json:
         if isinstance(metrics, list) and all(isinstance(name, str) for name in metrics):
             metrics = dict.fromkeys(metrics)
         if isinstance(metrics, dict):
-            named = {name: {} if options is None else options for name, options in metrics.items()}
+            named: Json = {name: {} if options is None else options for name, options in metrics.items()}
             performance = {**performance, "metrics": named}
     return {**block, "performance": performance}

@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 
 import yaml
-from yaml.cyaml import CParser
+from yaml._yaml import CParser
 
 MAX_DEPTH = 64
 MAX_ALIASED = 1_000_000
@@ -35,6 +35,8 @@ _NUMBER = re.compile(
     r"([-+]?[0-9]+)|(0x[0-9a-fA-F]+|0o[0-7]+)|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
 _NUMERIC = frozenset("0123456789+-.")
+_OLD_BREAK = re.compile("[\x85\u2028\u2029\ufeff]")
+"""Text to YAML 1.2, but line breaks or a byte order mark to libyaml."""
 _NO_KEY = object()
 _STANDARD = "tag:yaml.org,2002:"
 
@@ -72,7 +74,7 @@ def _tagged(tag: str, text: Any) -> Any:
 
 
 def _events(text: str) -> Iterator[Any]:
-    return iter(CParser(text).get_event, None)  # type: ignore[attr-defined]
+    return iter(CParser(text).get_event, None)
 
 
 class Reader:
@@ -84,6 +86,11 @@ class Reader:
     def read(self, text: str) -> tuple[Any, list[Finding]]:
         """The data, and what is wrong. The data is `...` if the document could not be read to its end."""
         found: list[Finding] = []
+        if not text.isascii() and (sign := _OLD_BREAK.search(text)):
+            message = (
+                f'Write this invisible character as "\\u{ord(sign[0]):04x}", in double quotes, or remove it.'
+            )
+            return ..., [(sign.start(), "corpus.badYaml", message)]
         try:
             return self._build(text, found), found
         except yaml.MarkedYAMLError as cause:
@@ -183,6 +190,8 @@ def _check_key(key: Any, parent: dict[Any, Any], event: Any) -> list[Finding]:
 
 def _remedy(text: str, index: int) -> str:
     line = text[text.rfind("\n", 0, index) + 1 :].partition("\n")[0]
+    if re.search(r"(?i)\\ud[89ab]", line):
+        return "Write the character itself, or \\U and its eight hex digits."
     if "\t" in line:
         return "Indent with spaces, not tabs."
     if "\xa0" in line:

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from perfgate.corpus.config import parse_config, parse_profile
 from perfgate.corpus.leaves import PROFILE_ID
 from perfgate.corpus.literals import Fixture, with_fixtures
 from perfgate.corpus.model import Case
-from perfgate.corpus.settings import Config, Profile
+from perfgate.corpus.settings import Config, Paths, Profile
 from perfgate.corpus.suite import Suite, no_front_matter, scan_suite
 from perfgate.driver import files
 from perfgate.driver.builtins import BUILTINS
@@ -25,6 +25,8 @@ from perfgate.protocol.values import from_bytes
 SUITE_MIB = 16
 SETTINGS_MIB = 1
 FIXTURE_MIB = 8
+ALL_FIXTURES_MIB = 128
+"""Each use counts, because each is a copy in a request and in the report."""
 
 
 class Project(NamedTuple):
@@ -72,7 +74,7 @@ def find_project(start: Path) -> Project:
 
 def _has_suites(directory: Path) -> bool:
     """A Python package or a fuzzer's inputs may be called `corpus` too."""
-    return any(_markdown_under(directory))
+    return directory.is_dir() and any(_markdown_under(directory))
 
 
 def _configuration(root: Path) -> tuple[Config, dict[str, str]] | None:
@@ -144,9 +146,7 @@ def _markdown_under(directory: Path) -> Iterator[Path]:
         raise error("file.unreadable", f"{cause.strerror}. Check its permissions.", str(cause.filename))
 
     seen = set()
-    for parent, folders, names in (
-        os.walk(directory, onerror=refuse, followlinks=True) if directory.is_dir() else ()
-    ):
+    for parent, folders, names in os.walk(directory, onerror=refuse, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             folders.clear()
             continue
@@ -158,11 +158,14 @@ def _markdown_under(directory: Path) -> Iterator[Path]:
 
 
 def _scan(
-    project: Project, paths: Sequence[Path], problems: list[Problem], skip: Sequence[str] | set[str] = ()
+    project: Project, paths: Sequence[Path], problems: list[Problem], skip: Collection[str] = ()
 ) -> list[Suite]:
     found: dict[str, Path] = {}
-    for path in paths or [project.root / project.config.paths.corpus]:
-        for file in _markdown_under(path) if path.is_dir() or not paths else [path]:
+    default = project.root / project.config.paths.corpus
+    # Only the default directory may be absent: a mistyped one must not shrink the gate.
+    optional = project.config.paths.corpus == Paths().corpus and not default.is_dir()
+    for path in paths or ([] if optional else [default]):
+        for file in _markdown_under(path) if path.is_dir() else [path]:
             found.setdefault(project.name_of(file), file)
     suites = []
     collecting = gc.isenabled()
@@ -194,6 +197,7 @@ def _complete(
     """The suites' cases with their fixtures' bytes filled in. Each fixture is added to `documents`."""
     cases = []
     contents: dict[str, Json] = {}
+    room = ALL_FIXTURES_MIB << 20
     for suite in suites:
         for case, layout in zip(suite.cases, suite.layouts, strict=True):
             if not keep(case):
@@ -204,6 +208,13 @@ def _complete(
                     if documents.get(name) != fixture.sha256 or fixture.sha256 not in contents:
                         contents[fixture.sha256] = from_bytes(_fixture(project.root, fixture, suite.path))
                         documents[name] = fixture.sha256
+                    room -= len(contents[fixture.sha256]["$bytes"]) * 3 // 4
+                    if room < 0:
+                        message = f"All uses of fixtures come to over {ALL_FIXTURES_MIB} MiB. Split the run."
+                        problems += error(
+                            "corpus.fixtureTooLarge", message, suite.path, fixture.line
+                        ).problems
+                        return ()
                 if layout.fixtures:
                     parts = ("input", "directives", "expect")
                     filled = {part: with_fixtures(getattr(case, part), contents) for part in parts}

@@ -38,6 +38,7 @@ def equal(expected: Json, actual: Json, ulps: int = 0, partial: bool = False) ->
 
 def compare(path: str, expected: Json, actual: Json, ulps: int, partial: bool = False) -> Iterator[Mismatch]:
     """With `partial`, a map may have keys that the expectation does not mention."""
+    have: Any
     kind, want = _expectation(expected)
     actual_kind, have = ("absent", None) if actual is ABSENT else unpack(actual)
     if kind == "digest":
