@@ -2,7 +2,7 @@
 
     python -m benchmarks.real_projects DIRECTORY
 
-Each source distribution is downloaded into DIRECTORY, beside one environment for all. The only file
+Each source distribution is downloaded into DIRECTORY, beside an environment for it. The only file
 added to a project is perfgate.toml. The slowdown makes one function take at least 10% longer.
 """
 
@@ -20,21 +20,41 @@ from benchmarks.harness_trial import add_counts, print_trials, trial
 
 class Project(NamedTuple):
     version: str
+    requirements: str
+    """Besides pytest and pytest-benchmark."""
     benchmarks: str
     module: str
     """The file that is slowed, …"""
     function: str
     """… and the name in it."""
+    build: tuple[str, ...] = ()
+    """Python's arguments to compile an extension in place."""
 
 
 PROJECTS = {
-    "cattrs": Project("26.2.1", "bench", "src/cattrs/converters.py", "BaseConverter.structure"),
-    "graphql-core": Project("3.3.2", "tests/benchmarks", "src/graphql/language/printer.py", "print_ast"),
+    "cattrs": Project(
+        "26.2.1",
+        "attrs typing-extensions msgspec orjson",
+        "bench",
+        "src/cattrs/converters.py",
+        "BaseConverter.structure",
+    ),
+    "graphql-core": Project(
+        "3.3.2",
+        "pytest-asyncio pytest-timeout typing-extensions",
+        "tests/benchmarks",
+        "src/graphql/language/printer.py",
+        "print_ast",
+    ),
+    "lazy-object-proxy": Project(
+        "1.13.1",
+        "setuptools>=80 setuptools-scm",
+        "tests/test_perf.py",
+        "src/lazy_object_proxy/slots.py",
+        "Proxy.__str__",
+        ("setup.py", "-q", "build_ext", "--inplace"),
+    ),
 }
-REQUIREMENTS = (
-    *("pytest", "pytest-benchmark", "pytest-asyncio", "pytest-describe", "pytest-timeout"),
-    *("attrs", "typing-extensions", "msgspec", "orjson"),
-)
 SLOWDOWN = """
 
 def _slowed(function):
@@ -54,11 +74,12 @@ def _slowed(function):
 """
 
 
-def environment(directory: Path) -> Path:
-    python = directory / "environment/bin/python"
+def environment(project: Project, directory: Path) -> Path:
+    python = directory / "bin/python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", directory / "environment"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS], check=True)
+        subprocess.run([sys.executable, "-m", "venv", directory], check=True)
+        packages = ["pytest", "pytest-benchmark", *project.requirements.split()]
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
     return python
 
 
@@ -69,6 +90,8 @@ def fetch(name: str, project: Project, directory: Path, python: Path) -> Path:
         subprocess.run([python, "-m", "pip", *download], cwd=directory, check=True)
         shutil.unpack_archive(f"{root}.tar.gz", directory, filter="data")
     settings = f"args = {json.dumps([project.benchmarks])}\npython = {json.dumps(str(python))}\n"
+    if project.build:
+        settings += f"build = {json.dumps([str(python), *project.build])}\n"
     (root / "perfgate.toml").write_text("[adapters.pytest-benchmark]\n" + settings)
     return root
 
@@ -85,14 +108,20 @@ def main() -> None:
     parser.add_argument("--no-own-run", action="store_true", help="do not time pytest-benchmark itself")
     add_counts(parser)
     args = parser.parse_args()
-    python = environment(args.directory)
     trials = []
     for name in args.project or PROJECTS:
         project = PROJECTS[name]
+        python = environment(project, args.directory / f"{name}-environment")
         root = fetch(name, project, args.directory, python)
         own = [str(python), "-m", "pytest", "-o", "pythonpath=src", "--benchmark-enable", project.benchmarks]
-        counts = {"runs": args.runs, "slowed_runs": args.slowed_runs}
-        result = trial(root, partial(slow_down, project), None if args.no_own_run else own, **counts)
+        result = trial(
+            root,
+            partial(slow_down, project),
+            None if args.no_own_run else own,
+            runs=args.runs,
+            slowed_runs=args.slowed_runs,
+            prepare=[str(python), *project.build] if project.build else (),
+        )
         trials.append((f"{name} {project.version}", result))
     print_trials(trials)
 

@@ -399,7 +399,10 @@ def test_a_file_that_cannot_be_collected_is_an_error_and_not_a_smaller_suite(pro
     assert "could not collect test_bad.py" in adapter.refusal()
     observations = adapter.check().observations
     assert observations["test_good.py::test_a"]["status"] == "ok"
-    assert "No module named 'absent'" in message(observations["test_bad.py::test_b"])
+    assert message(observations["test_bad.py::test_b"]).splitlines() == [
+        "test_bad.py:1: in <module>",
+        "E   ModuleNotFoundError: No module named 'absent'",
+    ]
 
 
 @pytest.mark.parametrize(

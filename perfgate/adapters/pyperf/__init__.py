@@ -12,7 +12,7 @@ from ..kit.project import enter_project
 from ..kit.stack import with_stack_room
 
 _CHECKS = (
-    "pyperf has no expected results. Each benchmark runs once, and fails only if it or its script "
+    "There are no expected results. Each benchmark runs once, and fails only if it or its script "
     "raises an exception, or its command exits with an error."
 )
 

@@ -14,6 +14,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 from zlib import crc32
@@ -87,7 +88,7 @@ class Collection:
         outcome: Any = yield
         report = outcome.get_result()
         if report.failed:
-            self.problems[_extent(collector)] = report.longreprtext
+            self.problems[_extent(collector)] = _cause(report.longreprtext)
         elif report.skipped:
             self.skips[_extent(collector)] = report.longrepr[2].removeprefix("Skipped: ")
 
@@ -124,6 +125,12 @@ class Collection:
                 self.tests.setdefault(file, {})[name] = Test(item, file, name)
 
 
+def _cause(traceback: str) -> str:
+    """The exception and the project's own frames, without those of the import machinery."""
+    lines = re.findall(r"(?m)^(?:E .*|(?!.*site-packages)\w[^:\n]*:\d+: in .*)$", traceback)
+    return "\n".join(lines) or traceback
+
+
 def _is_benchmark(item: pytest.Item) -> bool:
     return "benchmark" in getattr(item, "fixturenames", ()) or bool(item.get_closest_marker("benchmark"))
 
@@ -151,6 +158,7 @@ class _Summary(reprlib.Repr):
         return f"{len(x)}{super().repr_list(x, level)}"
 
 
+@cache
 def _parameters(item: pytest.Item) -> str:
     """Empty where pytest spells every parameter out in the ID."""
     values = item.callspec.params if hasattr(item, "callspec") else {}
