@@ -1,4 +1,4 @@
-"""Ten workloads, from microseconds to milliseconds a call. Each does its work REPEATS times.
+"""Eleven workloads, from microseconds to milliseconds a call. Each does its work REPEATS times.
 
 The duel copies this file into a scratch project. 21 repeats in place of 20 are exactly 5% more work.
 """
@@ -44,6 +44,12 @@ def match_regex():
     for _ in range(REPEATS):
         found = PATTERN.findall(TEXT)
     return len(found)
+
+
+def tokenize():
+    for _ in range(REPEATS):
+        tokens = len(re.findall(r"[a-z]+", TEXT.lower()))
+    return tokens
 
 
 def sort_numbers():
@@ -97,6 +103,6 @@ def use_heap():
 
 
 ALL = (
-    *(parse_json, match_regex, sort_numbers, count_words, query_sqlite),
+    *(parse_json, match_regex, tokenize, sort_numbers, count_words, query_sqlite),
     *(compress, make_objects, add_fractions, hash_bytes, use_heap),
 )

@@ -54,7 +54,7 @@ class Limits(Closed, frozen=True, kw_only=True):
 class Sampling(Closed, frozen=True, kw_only=True):
     tolerance: str | None = None
     budget_seconds: float | None = None
-    slice_milliseconds: float = 1.0
+    slice_milliseconds: float = 0.5
     rare_every: int = 50
     """A cost paid once in this many iterations must be seen, …"""
     scan_seconds: float = 0.15

@@ -8,10 +8,10 @@ from perfgate.corpus.settings import Sampling
 
 _MOST_ITERATIONS = 10**9
 _COSTLY_REQUEST = 0.002
-"""Past this overhead for each request, as with a process for each slice, slices are ten times longer."""
+"""Past this overhead for each request, as with a process for each slice, slices are 20 times longer."""
 _PAIRS, _PAIRS_AFTER_SLOW_START, _LONG_PAIRS = 6, 24, 12
 _SLOW_START = 0.1
-_ROUND_SLICES = 30
+_ROUND_SLICES = 24
 """A case's time in a round, in slices of the usual length. A slower workload gets fewer of its own."""
 _SLOW_ITERATION = 0.1
 
@@ -54,7 +54,7 @@ class Cost(NamedTuple):
         return max((wall - self.overhead) / last, self.iteration)
 
     def slice_seconds(self, policy: Sampling) -> float:
-        usual = policy.slice_milliseconds / 1000 * (10 if self.costly else 1)
+        usual = policy.slice_milliseconds / 1000 * (20 if self.costly else 1)
         ticks = [probe.timed * 1000 for probe in self.probes]
         coarse = all(abs(tick - round(tick)) < 1e-9 for tick in ticks) and any(ticks) and not all(ticks)
         return max(usual, 200 * min(filter(None, ticks)) / 1000) if coarse else usual
@@ -62,12 +62,12 @@ class Cost(NamedTuple):
     def next_count(self, policy: Sampling) -> int | None:
         """The iterations of the next probe, or None once a slice's length is known."""
         last = self.probes[-1]
-        if len(self.probes) == 1:
-            return last.iterations
         wanted = self._wanted(policy)
-        if wanted <= 4 * last.iterations:
-            return None
-        return min(wanted, last.iterations * 100)
+        if len(self.probes) > 1 and wanted > 4 * last.iterations:
+            return min(wanted, last.iterations * 100)
+        # Twice at the last count, so that one disturbed probe does not decide. The cold one counts if slow.
+        warm = self.probes if last.wall > _SLOW_ITERATION / 10 else self.probes[1:]
+        return last.iterations if sum(probe.iterations == last.iterations for probe in warm) < 2 else None
 
     def iterations(self, policy: Sampling) -> int:
         return min(self._wanted(policy), 4 * self.probes[-1].iterations)
@@ -101,7 +101,7 @@ def pairs(
     )
     if costly:
         wanted //= 2
-    affordable = max(_ROUND_SLICES * policy.slice_milliseconds / 1000 * (2 if costly else 1), start / 2)
+    affordable = max(_ROUND_SLICES * policy.slice_milliseconds / 1000 * (5 if costly else 1), start / 2)
     count = max(1, min(wanted, int(affordable / seconds))) if seconds else wanted
     if long and max(cost.iteration for cost in costs) * policy.rare_every <= policy.scan_seconds:
         count = max(count, math.ceil(policy.rare_every / min(iterations)))

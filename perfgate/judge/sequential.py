@@ -21,7 +21,6 @@ UNPAIRED_MINIMUM_ROUNDS = 12
 """A lone reading's noise is skewed, and the test assumes symmetry. See docs/figures.md."""
 
 _PRIOR = 0.25
-_AGREEING_ROUNDS = 2
 _LEAST_MARGIN = 0.0125
 _ZERO = 1e-60
 """Stands for zero in a logarithm. The protocol admits no positive value near it."""
@@ -119,10 +118,7 @@ class Tally:
         self._medians.add(sign * typical, typical_level)
         self._means.add(sign * total, total_level)
         if not self.even:
-            self._gaps.append(total - typical)
-            margin = max((self.question.far - self.question.allowed) / 2, _LEAST_MARGIN)
-            agreeing = sum(abs(gap) <= margin for gap in self._gaps)
-            self.even = agreeing >= _AGREEING_ROUNDS and abs(median(self._gaps)) <= margin
+            self._weigh_evenness(total - typical, (subject, other) if other else (subject,))
         self.decision = self._decide(self.series.rounds)
 
     def rounds_needed(self) -> int | None:
@@ -133,6 +129,14 @@ class Tally:
             if self._decide(rounds) != "inconclusive":
                 return rounds
         return None
+
+    def _weigh_evenness(self, gap: float, arms: Sequence[Sequence[float]]) -> None:
+        """One round settles it if neither arm has a lump at all. Otherwise two must agree, and most."""
+        margin = max((self.question.far - self.question.allowed) / 2, _LEAST_MARGIN)
+        self._gaps.append(gap)
+        smooth = all(abs(self._log_mean(arm) - log(median(arm))) <= margin for arm in arms)
+        agreeing = sum(abs(each) <= margin for each in self._gaps)
+        self.even = agreeing >= (1 if smooth else 2) and abs(median(self._gaps)) <= margin
 
     def _log_mean(self, readings: Sequence[float]) -> float:
         """Slices do equal work, so rates average harmonically."""

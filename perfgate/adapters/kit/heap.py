@@ -1,0 +1,23 @@
+"""A different heap for every round, and the same one for both sides of it.
+
+Where CPython's allocator happens to stand can change a workload's time by 10%, and an unrelated edit
+can move it there for good: address randomisation does not touch it. Ballast of a random size turns
+that lasting bias into noise between rounds, which the statistics account for.
+"""
+
+import os
+from _random import Random
+
+_POOL, _ARENA, _LARGEST_SMALL = 16 << 10, 1 << 20, 512
+_HEADER = b"".__sizeof__()
+_ballast: list[object] = []
+
+
+def shift_heap() -> None:
+    """Move each size class within its pool, the pools within their arena, and malloc's own heap."""
+    seed = os.environ.get("PYTHONHASHSEED", "")
+    draw = Random(int(seed) if seed.isdigit() else 0).random
+    spans = [(size, _POOL) for size in range(48, _LARGEST_SMALL, 16)] + [(_LARGEST_SMALL, _ARENA)]
+    for size, span in spans:
+        _ballast.append([bytes(size - _HEADER) for _ in range(int(draw() * span / size))])
+    _ballast.append([bytes(_LARGEST_SMALL + int(draw() * (64 << 10))) for _ in range(4)])
