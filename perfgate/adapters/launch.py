@@ -13,4 +13,5 @@ if __name__ == "__main__":
     package = type(sys)("_perfgate")
     package.__path__ = [os.path.dirname(here)]
     sys.modules["_perfgate"] = package
+    __import__("_perfgate.adapters.kit.bytecode").adapters.kit.bytecode.load_by_content()
     __import__(f"_perfgate.adapters.{sys.argv[1]}", fromlist=["main"]).main(sys.argv[2:])

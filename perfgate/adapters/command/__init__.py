@@ -1,11 +1,11 @@
 """The `command` adapter: runs any program, with no shell.
 
-    program    what a case's input names: the file, its arguments and its environment
-    runner     one run: what it printed, how it ended and how long it took
-    observe    the correctness phase, and the files that it ran
-    memory     one run's own peak resident memory
-    measuring  slices of runs, and the controls
-    hook/      what a Python program loads at its start, so that it runs this checkout's code
+    program       what a case's input names: the file, its arguments and its environment
+    runner        one run: what it printed, how it ended and how long it took
+    observe       the correctness phase, and the files that it ran
+    memory        one run's own peak resident memory
+    instructions  one run under Valgrind
+    measuring     slices of runs, and the controls
 
 It does not offer `fixed-layout`: one frozen layout would be a lasting bias between two native builds.
 """
@@ -13,7 +13,7 @@ It does not offer `fixed-layout`: one frozen layout would be a lasting bias betw
 from __future__ import annotations
 
 from ..kit.channel import Channel, serve
-from ..kit.replies import description, implementation, time_metric
+from ..kit.replies import implementation
 
 IDENTITY = implementation("command")
 CAPABILITIES = ("stream", "brief")
@@ -24,7 +24,10 @@ def main(argv: list[str]) -> None:
         raise SystemExit(f"the command adapter takes no args, but was given: {' '.join(argv)}")
     channel = Channel(IDENTITY, CAPABILITIES)
     if argv == ["--describe"]:
-        _describe(channel)
+        from ..kit.describing import describe
+
+        memory = {"id": "run.peak-rss", "unit": "B"}
+        channel.send(describe(IDENTITY, CAPABILITIES, "command", "command", [memory]))
     elif argv == ["--measure"]:
         from .measuring import Slices
 
@@ -34,14 +37,3 @@ def main(argv: list[str]) -> None:
 
         observer = Observer()
         serve(channel, observer.observe, lambda: observer.origins)
-
-
-def _describe(channel: Channel) -> None:
-    from ..kit.machine import machine_profile
-
-    metrics = [
-        time_metric("run.elapsed", primary=True),
-        time_metric("run.cpu"),
-        {"id": "run.peak-rss", "unit": "B"},
-    ]
-    channel.send(description(IDENTITY, CAPABILITIES, [machine_profile("command")], metrics))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ..kit.replies import CaseError, measured
 from .program import Program, read_program
 from .runner import Runner
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..kit.replies import Document
+    from .instructions import Instructions
     from .memory import PeakMemory
     from .runner import Run
 
@@ -25,7 +28,7 @@ class Slices:
         self._programs: dict[str, Program] = {}
         self._statuses: dict[Program, int] = {}
         self._controls: Document = {}
-        self._memory: PeakMemory | None = None
+        self._counters: dict[str, PeakMemory | Instructions] = {}
 
     def measure(self, case: Document) -> Document:
         if case["id"] not in self._programs:
@@ -33,14 +36,15 @@ class Slices:
         program, asked = self._programs[case["id"]], case["measurement"]
         names = {metric["id"] for metric in asked["metrics"]}
         totals: dict[str, float] = {}
-        evidence: Document = {"scope": "the program and the children that it waited for; not prepare"}
+        scope = "the program and the children that it waited for; not prepare"
+        evidence: Document = {"program": os.path.basename(program.argv[0]), "scope": scope}
         runs = self._runs(program, asked["warmupIterations"], self._runner.run)
-        if "run.peak-rss" in names:
-            memory = self._peak_memory()
-            runs = self._runs(program, asked["iterations"], memory.run)
-            totals["run.peak-rss"] = max(run.peak_rss for run in runs)
-            samples = [run.peak_rss for run in runs[:_SAMPLES_KEPT]]
-            evidence["run.peak-rss"] = {"controls": memory.controls, "samples": samples}
+        for name in sorted(names & {"run.peak-rss", "run.instructions"}):
+            counter = self._counter(name)
+            runs = self._runs(program, asked["iterations"], counter.run)
+            samples = [run.reading for run in runs]
+            totals[name] = max(samples) if name == "run.peak-rss" else sum(samples)
+            evidence[name] = {"controls": counter.controls, "samples": samples[:_SAMPLES_KEPT]}
         if names - totals.keys():
             self._controls = self._controls or self._qualify()
             runs = self._runs(program, asked["iterations"], self._runner.run)
@@ -64,11 +68,16 @@ class Slices:
                 raise CaseError(f"a timed run ended with status {run.status}, not {first}{run.last_words()}")
         return runs
 
-    def _peak_memory(self) -> PeakMemory:
-        from .memory import PeakMemory
+    def _counter(self, name: str) -> PeakMemory | Instructions:
+        if name not in self._counters and name == "run.peak-rss":
+            from .memory import PeakMemory
 
-        self._memory = self._memory or PeakMemory(self._runner)
-        return self._memory
+            self._counters[name] = PeakMemory(self._runner)
+        elif name not in self._counters:
+            from .instructions import Instructions
+
+            self._counters[name] = Instructions(self._runner)
+        return self._counters[name]
 
     def _qualify(self) -> Document:
         """An empty program costs only its start, which is CPU time; a sleep adds elapsed time alone."""

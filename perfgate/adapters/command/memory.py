@@ -38,12 +38,12 @@ class PeakMemory:
 
     def run(self, program: Program) -> Run:
         run = self._runner.run(program, _orphan if _LINUX else spawn)
-        run.peak_rss *= 1 if sys.platform == "darwin" else 1024
+        run.reading = run.peak_rss * (1 if sys.platform == "darwin" else 1024)
         return run
 
     def _qualify(self) -> Document:
         fill = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={_CONTROL_BYTES}", "count=1"]
-        empty, known = (self.run(Program(argv, {})).peak_rss for argv in (["true"], fill))
+        empty, known = (self.run(Program(argv, {})).reading for argv in (["true"], fill))
         if not empty < _CONTROL_BYTES * 0.75 < known - empty < _CONTROL_BYTES * 1.5:
             raise CaseError(
                 f"run.peak-rss failed its controls: it read {empty} B for an empty program, "

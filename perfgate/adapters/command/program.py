@@ -1,14 +1,11 @@
-"""What a case's input names: a file to run, its arguments, its input and its environment.
-
-A Python program must run this checkout's code even when it was installed, editable, from another. So
-the checkout goes first on `PYTHONPATH`, after `hook/`, which loads it by content.
-"""
+"""What a case's input names: a file to run, its arguments, its input and its environment."""
 
 from __future__ import annotations
 
 import os
 
 from ..kit.inputs import fields, refuse_directives
+from ..kit.project import python_path
 from ..kit.replies import CaseError
 from ..kit.values import decode
 
@@ -20,7 +17,6 @@ if TYPE_CHECKING:
 
 ROOT = os.getcwd()
 
-_HOOK = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hook")
 _INPUT: dict[str, tuple[type, ...]] = {
     "argv": (list,),
     "stdin": (str, dict),
@@ -100,8 +96,5 @@ def _environment(changes: Document) -> dict[str, str]:
             env.pop(name, None)
         else:
             env[name] = _word(value, f"input.env.{name}")
-    source = os.path.join(ROOT, "src")
-    packaged = any(os.path.isfile(os.path.join(ROOT, name)) for name in ("pyproject.toml", "setup.py"))
-    paths = [_HOOK, ROOT if packaged else "", source if os.path.isdir(source) else "", env.get("PYTHONPATH")]
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    env["PYTHONPATH"] = python_path(ROOT, env.get("PYTHONPATH"))
     return env

@@ -37,6 +37,8 @@ class Run:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.status = self.wall = self.elapsed = self.cpu = self.peak_rss = 0
+        self.reading = 0
+        """Of the counter that it ran under, if any."""
         self.alone = False
         """The program had one thread and no child, so its own wait was taken off."""
 
@@ -59,9 +61,12 @@ def spawn(program: Program, redirections: Redirections, wrapper: Sequence[str] =
         raise CaseError(f'cannot start "{program.argv[0]}": {error.strerror}') from None
 
 
+def scratch_directory() -> str:
+    return os.environ.get("PERFGATE_WORK") or os.environ.get("TMPDIR") or "/tmp"
+
+
 def scratch_path(purpose: str) -> str:
-    directory = os.environ.get("PERFGATE_WORK") or os.environ.get("TMPDIR") or "/tmp"
-    return os.path.join(directory, f"{purpose}-{os.urandom(8).hex()}")
+    return os.path.join(scratch_directory(), f"{purpose}-{os.urandom(8).hex()}")
 
 
 class Runner:

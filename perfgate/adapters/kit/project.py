@@ -1,37 +1,31 @@
-"""Importing the code under test, and saying where it came from.
-
-Python trusts a `.pyc` file whose source has the same size and second of modification, which a quick
-edit or a checkout can leave unchanged. So whatever is not installed is loaded through bytecode that
-is cached by the source's content, outside the user's tree. Both sides of a comparison then start alike.
-"""
+"""Importing this checkout's code, here and in any Python that a workload starts, and saying where from."""
 
 from __future__ import annotations
 
-import _imp
-import marshal
 import os
 import sys
-from _frozen_importlib_external import SourceFileLoader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import CodeType
+from .bytecode import is_standard
 
-_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_usual_code = SourceFileLoader.get_code
+_HOOK = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hook")
 
 
 def enter_project() -> None:
-    """Put the working directory and its `src/` first on the import path, and load by content."""
+    """Put the working directory and its `src/` first on the import path."""
     root = os.getcwd()
     sys.path[:0] = [path for path in (root, os.path.join(root, "src")) if os.path.isdir(path)]
-    load_by_content()
+    os.environ["PYTHONPATH"] = python_path(root, os.environ.get("PYTHONPATH"))
 
 
-def load_by_content() -> None:
-    """Patch the class itself, because editable installs and test runners make loaders of their own."""
-    SourceFileLoader.get_code = _code  # type: ignore[method-assign, assignment]
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the interpreters that a workload starts.
+def python_path(root: str, inherited: str | None) -> str:
+    """`PYTHONPATH` for children, so that an editable install of another checkout cannot stand in.
+
+    The root is on it only if it can be installed: elsewhere it would just shadow the standard library.
+    """
+    installable = any(os.path.isfile(os.path.join(root, name)) for name in ("pyproject.toml", "setup.py"))
+    source = os.path.join(root, "src")
+    paths = [_HOOK, root if installable else "", source if os.path.isdir(source) else "", inherited]
+    return os.pathsep.join(filter(None, paths))
 
 
 def origins(own: tuple[str, ...] = ("__main__", "__mp_main__")) -> list[str]:
@@ -42,66 +36,17 @@ def origins(own: tuple[str, ...] = ("__main__", "__mp_main__")) -> list[str]:
             path = object.__getattribute__(module, "__dict__").get("__file__")  # Wakes no lazy module.
         except AttributeError:
             continue
-        ours = name in own or name.startswith("_perfgate.")
-        if isinstance(path, str) and not ours and not _is_standard(path) and os.path.isfile(path):
+        ours = name in own or name == "sitecustomize" or name.startswith("_perfgate")
+        if isinstance(path, str) and not ours and not is_standard(path) and os.path.isfile(path):
             files.add(os.path.abspath(path))
     return sorted(files)
 
 
 def list_origins(listing: str) -> None:
-    """Add this program's files, each ended by NUL, to a list that its parent will read."""
-    files = origins(own=("sitecustomize",))
+    """Add this program's files, each ended by NUL, to a list that the adapter will read."""
     try:
-        with open(
-            listing, "r+b", buffering=0, opener=lambda path, how: os.open(path, how | os.O_APPEND)
-        ) as file:
-            file.write(b"".join(os.fsencode(path) + b"\0" for path in files))
+        descriptor = os.open(listing, os.O_WRONLY | os.O_APPEND)
     except FileNotFoundError:
-        pass  # This program outlived its case.
-
-
-def is_library(path: str) -> bool:
-    """Whether a file belongs to Python or to an installed package, and so not to the project."""
-    return path.startswith(_LIBRARY) or _is_installed(path)
-
-
-def _is_installed(path: str) -> bool:
-    return f"{os.sep}site-packages{os.sep}" in path or f"{os.sep}dist-packages{os.sep}" in path
-
-
-def _is_standard(path: str) -> bool:
-    return path.startswith(_LIBRARY) and not _is_installed(path)
-
-
-def _code(self: SourceFileLoader, fullname: str) -> CodeType | None:
-    path = self.get_filename(fullname)
-    if is_library(path) or fullname.startswith("_perfgate."):
-        return _usual_code(self, fullname)
-    source = self.get_data(path)
-    cache = os.environ.get("PERFGATE_CACHE")
-    # A subclass may compile the same source differently, as run-time type checkers do.
-    if not cache or type(self) is not SourceFileLoader:
-        return self.source_to_code(source, path)
-    content = (_imp.source_hash(0, source) + _imp.source_hash(1, source)).hex()
-    runtime = f"{sys.implementation.cache_tag}-{sys.hexversion:x}-{sys.flags.optimize}"
-    cached = os.path.join(cache, "bytecode", runtime, content)
-    try:
-        code: CodeType = marshal.loads(self.get_data(cached))
-    except (OSError, EOFError, ValueError):
-        data = marshal.dumps(self.source_to_code(source, path))
-        _keep(cached, data)
-        code = marshal.loads(data)
-    _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
-    return code
-
-
-def _keep(path: str, data: bytes) -> None:
-    """Whole or not at all. A cache that cannot be written only costs time."""
-    partial = f"{path}.{os.getpid()}"
-    try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(partial, "wb") as file:
-            file.write(data)
-        os.replace(partial, path)
-    except OSError:
-        pass
+        return  # This program outlived its case.
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(b"".join(os.fsencode(path) + b"\0" for path in origins(own=())))

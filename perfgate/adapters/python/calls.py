@@ -1,6 +1,6 @@
 """Repeated calls of a workload, each of which does the whole work.
 
-An untimed first call shows what the next would find different, and that is then undone before every
+The first call shows what the next would find different, and that is then undone before every
 call: arguments that it changed are made anew, `functools` caches that it filled are emptied, and the
 `random` module is seeded again if it drew from it. Arguments that seem constant are still watched,
 because a workload may change them only sometimes.
@@ -41,32 +41,40 @@ class Calls:
         self._pristine = fingerprint(self._watched)
         self._small = self._pristine is not None and len(self._pristine) <= _SMALL_BYTES
         self._unchecked = False
-        self._first_call()
-        self.fresh = workload.always_fresh or self._draws
-        if self._pristine is None or self._changed():
-            self._stop_reusing()
-        self.compile(self.form)
+        self.fresh = self.asynchronous = self._draws = False
+        self.form = "{}"
+        self.caches: list[Any] = []
 
-    def _first_call(self) -> None:
-        function: Any = self._workload.function
-        modules = len(sys.modules)
+    def first(self, meter: Meter | None = None) -> Any:
+        """The first call, which shows how to make the others."""
+        workload, modules = self._workload, len(sys.modules)
+        function: Any = workload.function
         caches = project_caches(function)
-        for cache in caches:
-            if cache is function:
-                cache.cache_clear()
+        if any(cache is function for cache in caches):
+            function.cache_clear()
         misses = {cache: cache.cache_info().misses for cache in caches}
-        self._workload.reseed()
+        workload.reseed()
         seeded = _random_state()
-        _, self.form = self._workload.call(self._args, self._kwargs)
+        if meter:
+            meter.reset()
+            meter.start()
+        result, self.form = workload.call(self._args, self._kwargs)
+        if meter:
+            meter.stop()
         self._draws = seeded is not None and _random_state() != seeded
         if len(sys.modules) != modules:
             caches = project_caches(function)
         self.caches = [cache for cache in caches if cache.cache_info().misses != misses.get(cache, 0)]
+        self.fresh = workload.always_fresh or self._draws
+        if self._pristine is None or self._changed():
+            self._stop_reusing()
+        self.compile(self.form)
+        return result
 
     def compile(self, form: str, before: Sequence[Callable[[], None]] = ()) -> None:
         function = self._workload.function
         self._shape = form, before
-        self._asynchronous = "await " in form or "async " in form
+        self.asynchronous = "await " in form or "async " in form
         hooks = [*(cache.cache_clear for cache in self.caches), *before]
         self._loop: Callable[[Any], Any] = (
             fresh_arguments(function, len(self._args), self._kwargs, form, hooks)
@@ -134,7 +142,7 @@ class Calls:
         return result
 
     def _metered(self, work: object, meter: Meter) -> Any:
-        if self._asynchronous:
+        if self.asynchronous:
             return wait(self._metered_later(work, meter))
         loop, stop = self._loop, meter.stop
         meter.start()

@@ -1,15 +1,12 @@
-"""The exact metrics. Each case is counted in a new interpreter, where no other case has left a trace.
+"""The exact metrics, in the interpreter that was started for one of them.
 
-A counter is first tried on a known cost and on no cost, through the same loop as the workload.
+A counter is first tried on no cost and on a known one, through the same loop as the workload.
 """
 
 from __future__ import annotations
 
 import gc
-import json
-import os
 import random
-import subprocess
 import sys
 
 from ..kit import loop
@@ -17,7 +14,6 @@ from ..kit.replies import CaseError
 from ..kit.values import encode
 from . import calls as calling
 from .calls import Calls
-from .timing import runtime
 from .workload import Workload
 
 TYPE_CHECKING = False
@@ -28,65 +24,84 @@ if TYPE_CHECKING:
 
     from ..kit.replies import Document
 
-_LAUNCH = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "launch.py")
 
+class Counter:
+    """A meter whose `total` covers every `start()` to `stop()` since `reset()`."""
 
-class _CallCounter:
-    scope = "calls of Python and built-in functions on the calling thread; a generator's resumption is one"
-    known = 3
+    scope = ""
 
     def __init__(self) -> None:
         self.total = 0
         self.before: list[Callable[[], None]] = []
 
-    control = staticmethod(eval("lambda: abs(len(''))", {}))  # Not this module's, whose calls are left out.
-
-    def form(self, form: str) -> str:
-        return form
-
     def reset(self) -> None:
         self.total = 0
 
     def start(self) -> None:
-        sys.setprofile(self._count)
+        raise NotImplementedError
 
     def stop(self) -> None:
-        intact = sys.getprofile() == self._count
+        raise NotImplementedError
+
+    def controls(self) -> tuple[Document, bool]:
+        """The readings, and whether they are right."""
+        raise NotImplementedError
+
+    def count(self, calls: Calls, warmup: int, iterations: int) -> Document:
+        result = self._run(calls, calls.form, warmup, iterations)
+        return {"total": self.total, "value": encode(result)}
+
+    def _run(self, calls: Calls, form: str, warmup: int, iterations: int) -> Any:
+        if (form, self.before) != (calls.form, []):
+            calls.compile(form, self.before)
+        if warmup:
+            calls.run(warmup, self)
+        gc.collect()  # This also empties the free lists, from which an object comes unseen.
+        return calls.run(iterations, self)
+
+    def _reading(self, source: str) -> int:
+        control = loop.same_arguments(eval(source, {}), [], {}, before=self.before)
+        for _ in range(2):
+            self.reset()
+            self.start()
+            control(1)
+            self.stop()
+        return self.total
+
+
+class _CallCounter(Counter):
+    scope = "calls of Python and built-in functions on the calling thread; a generator's resumption is one"
+
+    def start(self) -> None:
+        sys.setprofile(self._see)
+
+    def stop(self) -> None:
+        intact = sys.getprofile() == self._see
         sys.setprofile(None)
         if not intact:
             raise CaseError("run.calls cannot be counted, because the workload replaces the profile function")
 
-    def _count(self, frame: FrameType, event: str, callee: Any) -> None:
+    def controls(self) -> tuple[Document, bool]:
+        empty, read = self._reading("int"), self._reading("lambda: abs(len(''))")
+        return {"empty": empty, "known": 3, "knownRead": read}, (empty, read) == (0, 3)
+
+    def _see(self, frame: FrameType, event: str, callee: Any) -> None:
         name = frame.f_globals.get("__name__")
-        if event == "call" and name not in (__name__, calling.__name__, loop.__name__):
-            self.total += 1
-        elif event == "c_call" and name not in (__name__, calling.__name__):
-            self.total += name != loop.__name__ or callee is frame.f_globals["function"]
+        if name == loop.__name__:
+            self.total += event == "c_call" and callee is frame.f_globals["function"]
+        elif name not in (__name__, calling.__name__):
+            self.total += event in ("call", "c_call")
 
 
-class _PeakCounter:
+class _PeakCounter(Counter):
     scope = "the most bytes held at once from Python's allocators, of those allocated during one call"
-    known = 1 << 16
 
     def __init__(self) -> None:
         import _tracemalloc
 
+        super().__init__()
         self._tracer = _tracemalloc
-        self.before: list[Callable[[], None]] = [_tracemalloc.clear_traces]
-        self.total = 0
-
-    @staticmethod
-    def control() -> None:
-        bytes(_PeakCounter.known)
-
-    def form(self, form: str) -> str:
-        """A generator's items are dropped as they come: the list of them is not the workload's."""
-        if form.startswith("list("):
-            return f"deque({form[5:-1]}, 0)"
-        return f"{form[:-1]} if False]" if form.startswith("[") else form
-
-    def reset(self) -> None:
-        self.total = 0
+        self.before = [_tracemalloc.clear_traces]
 
     def start(self) -> None:
         self._tracer.start()
@@ -98,74 +113,46 @@ class _PeakCounter:
         if not intact:
             raise CaseError("run.peak-allocated cannot be counted, because the workload stops tracemalloc")
 
+    def controls(self) -> tuple[Document, bool]:
+        empty, read = self._reading("int"), self._reading("lambda: bytes(65536)")
+        return {"empty": empty, "known": 65536, "knownRead": read}, empty == 0 and 0 <= read - 65536 < 1024
 
-_COUNTERS: dict[str, Callable[[], _CallCounter | _PeakCounter]] = {
-    "run.calls": _CallCounter,
-    "run.peak-allocated": _PeakCounter,
-}
-
-
-def count_apart(case: Document, metrics: list[str]) -> tuple[dict[str, float], Document]:
-    """The totals, and the observation's other fields."""
-    for metric in metrics:
-        if metric not in _COUNTERS:
-            raise CaseError(f"this adapter does not measure {metric}")
-    asked = {**case["measurement"], "metrics": metrics}
-    request = {"requestDigest": "", "cases": [{**case, "id": "", "nonce": "", "measurement": asked}]}
-    done = subprocess.run(
-        [sys.executable, _LAUNCH, "python", "--count"],
-        input=json.dumps(request).encode(),
-        capture_output=True,
-        env={"PYTHONHASHSEED": "0", **os.environ},
-    )
-    if not done.stdout:
-        log = done.stderr.decode(errors="replace").replace("perfgate-case: \n", "")
-        raise CaseError(f"the counting process ended with status {done.returncode}: {log}")
-    observation = json.loads(done.stdout)["observations"][""]
-    if observation.pop("status") != "ok":
-        raise CaseError(observation["detail"])
-    return observation.pop("totals"), observation
+    def count(self, calls: Calls, warmup: int, iterations: int) -> Document:
+        """A generator's items are dropped as they come: the list of them is not the workload's."""
+        form = calls.form
+        if form.startswith("list("):
+            form = f"deque({form[5:-1]}, 0)"
+        elif form.startswith("["):
+            form = f"{form[:-1]} if False]"
+        result = self._run(calls, form, warmup, 1)
+        peak = self.total
+        for _ in range(iterations - 1):
+            result = calls.run(1, self)
+            peak = max(peak, self.total)
+        return {"total": peak, "value": encode(result)} if form == calls.form else {"total": peak}
 
 
-def count_here(case: Document) -> Document:
-    asked = case["measurement"]
+def count_here(job: Document) -> Document:
+    """`job` is a case whose ID is the metric's."""
+    metric, asked = job["id"], job["measurement"]
+    counter = _counter(metric)
+    controls, right = counter.controls()
+    if not right:
+        raise CaseError(f"the counter of {metric} failed its controls: {controls}")
     random.seed(0)  # For data that a module draws as it is imported.
-    calls = Calls(Workload(case))
-    observation: Document = {"status": "ok", "totals": {}, "evidence": {"runtime": runtime()}}
-    for metric in sorted(asked["metrics"]):
-        counter = _COUNTERS[metric]()
-        controls = _qualify(metric, counter)
-        form = counter.form(calls.form)
-        calls.compile(form, counter.before)
-        if asked["warmupIterations"]:
-            calls.run(asked["warmupIterations"], counter)
-        samples = []
-        for _ in range(asked["iterations"]):
-            result = None
-            gc.collect()  # This also empties the free lists, from which an object comes unseen.
-            result = calls.run(1, counter)
-            samples.append(counter.total)
-        if form == calls.form:
-            observation["value"] = encode(result)
-        observation["totals"][metric] = max(samples) if metric == "run.peak-allocated" else sum(samples)
-        observation["evidence"][metric] = {
-            "scope": counter.scope,
-            "controls": controls,
-            "samples": samples[:20],
-        }
-    return observation
+    calls = Calls(Workload(job))
+    calls.first()
+    counted = counter.count(calls, asked["warmupIterations"], asked["iterations"])
+    return {**counted, "evidence": {"scope": counter.scope, "controls": controls, "total": counted["total"]}}
 
 
-def _qualify(metric: str, counter: _CallCounter | _PeakCounter) -> Document:
-    readings = {}
-    for name, function in (("empty", int), ("known", counter.control)):
-        control = loop.same_arguments(function, [], {}, before=counter.before)
-        for _ in range(2):
-            counter.reset()
-            counter.start()
-            control(1)
-            counter.stop()
-        readings[name] = counter.total
-    if readings["empty"] or not counter.known <= readings["known"] <= counter.known * 1.01:
-        raise CaseError(f"{metric} failed its controls: expected 0 and {counter.known}, read {readings}")
-    return {**readings, "expected": counter.known}
+def _counter(metric: str) -> Counter:
+    if metric == "run.calls":
+        return _CallCounter()
+    if metric == "run.peak-allocated":
+        return _PeakCounter()
+    if metric == "run.instructions":
+        from .instructions import InstructionCounter
+
+        return InstructionCounter()
+    raise CaseError(f"this adapter does not measure {metric}")

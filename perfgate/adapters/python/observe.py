@@ -52,6 +52,7 @@ class Observer:
         args, kwargs = workload.arguments()
         for sink in self._sinks.values():
             sink.data.clear()
+        workload.reseed()
         warned: dict[tuple[str, str], None] = {}
         with warnings.catch_warnings():
             warnings.simplefilter("always")

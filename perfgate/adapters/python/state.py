@@ -10,7 +10,7 @@ from itertools import compress, repeat
 from operator import is_
 from types import FunctionType, ModuleType
 
-from ..kit.project import is_library
+from ..kit.bytecode import is_installed, is_standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,4 +66,4 @@ def project_caches(workload: object) -> list[Any]:
 
 def _in_project(cache: Any) -> bool:
     path = getattr(sys.modules.get(getattr(cache, "__module__", "")), "__file__", None)
-    return isinstance(path, str) and not is_library(path)
+    return isinstance(path, str) and not is_installed(path) and not is_standard(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Iterator
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from ..kit.replies import Document
 
 _TIMES = ("run.elapsed", "run.cpu")
+_RUNTIME = f"{sys.implementation.name} {sys.version.split()[0]}"
+_SLOW_NS = 50_000_000
+"""A first call this long is a sample too: beside it, what the adapter does around one is nothing."""
 
 
 class Slices:
@@ -23,6 +27,7 @@ class Slices:
 
     def __init__(self) -> None:
         self._timer = Timer()
+        self._environment = dict(os.environ)
         self._controls: Document = {}
         self._cases: dict[str, Document] = {}
         self._ready: tuple[str, Calls] | None = None
@@ -32,18 +37,16 @@ class Slices:
         if full:
             self._cases[case["id"]] = case
         whole = self._cases[case["id"]]
-        counted = [metric["id"] for metric in asked["metrics"] if metric["id"] not in _TIMES]
         totals: dict[str, float] = {}
-        details: Document = {"evidence": {}}
-        if counted:
-            from .counting import count_apart
+        details: Document = {"evidence": {"runtime": _RUNTIME}}
+        for name in [metric["id"] for metric in asked["metrics"] if metric["id"] not in _TIMES]:
+            from .apart import count_apart
 
-            totals, details = count_apart({**whole, "measurement": asked}, counted)
-        if len(counted) < len(asked["metrics"]):
-            calls = self._calls(whole)
-            if asked["warmupIterations"]:
-                calls.run(asked["warmupIterations"], self._timer, thorough=False)
-            result = calls.run(asked["iterations"], self._timer, thorough=full)
+            counted = count_apart({**whole, "measurement": asked}, name, self._environment)
+            totals[name], details["evidence"][name] = counted.pop("total"), counted.pop("evidence")
+            details.update(counted)
+        if len(totals) < len(asked["metrics"]):
+            calls, result = self._time(whole, asked["warmupIterations"], asked["iterations"], full)
             totals.update(self._timer.totals())
             if full:
                 if isinstance(result, (Iterator, AsyncIterator, Awaitable)):
@@ -52,25 +55,29 @@ class Slices:
                 details["evidence"].update(self._evidence(calls))
         return {**measured(case, totals), **details} if full else measured(case, totals)
 
-    def _calls(self, case: Document) -> Calls:
+    def _time(self, case: Document, warmup: int, iterations: int, full: bool) -> tuple[Calls, object]:
         if self._ready and self._ready[0] != case["id"]:
             self._ready[1].close()
             self._ready = None
-        if not self._ready:
+        if self._ready:
+            calls = self._ready[1]
+        else:
             self._controls = self._controls or self._timer.qualify()
-            self._ready = case["id"], Calls(Workload(case))
-        return self._ready[1]
+            calls = Calls(Workload(case))
+            result = calls.first(self._timer)
+            self._ready = case["id"], calls
+            if (warmup, iterations) == (0, 1) and self._timer.elapsed > _SLOW_NS and not calls.asynchronous:
+                return calls, result
+            result, warmup = None, max(warmup - 1, 0)
+        if warmup:
+            calls.run(warmup, self._timer, thorough=False)
+        return calls, calls.run(iterations, self._timer, thorough=full)
 
     def _evidence(self, calls: Calls) -> Document:
         return {
-            "runtime": runtime(),
             "scope": "the calls, with garbage collection; not import or setup",
             "controls": self._controls,
             "slice": self._timer.evidence(),
             "arguments": "fresh" if calls.fresh else "reused",
             "cachesEmptied": sorted(getattr(cache, "__qualname__", "") for cache in calls.caches),
         }
-
-
-def runtime() -> str:
-    return f"{sys.implementation.name} {sys.version.split()[0]}"

@@ -27,9 +27,9 @@ _event_loop: AbstractEventLoop | None = None
 
 class Workload:
     def __init__(self, case: Document) -> None:
-        refuse_directives(case)
+        refuse_directives(case, ["randomness"])
         given = fields(case.get("input"), "input", _INPUT)
-        self.seed = 0
+        self.seed = _seed(case["randomness"]) if "randomness" in case else 0
         self.always_fresh: bool = given.get("fresh", False)
         self._call = _Call(given)
         self.function = self._call.function
@@ -59,7 +59,6 @@ class Workload:
 
     def call(self, args: list[Any], kwargs: dict[str, Any]) -> tuple[Any, str]:
         """One whole call: its result, and the form (see `kit.loop`) that takes it to that result."""
-        self.reseed()
         result, form = self.function(*args, **kwargs), "{}"
         if isinstance(result, Awaitable):
             result, form = wait(result), "await {}"
@@ -83,6 +82,16 @@ class _Call:
             if not isinstance(kwargs, dict) or not all(isinstance(key, str) for key in kwargs):
                 raise CaseError("kwargs must map each name to one value")
         return args, kwargs
+
+
+def _seed(randomness: Document) -> int:
+    if "seed" not in randomness:
+        raise CaseError('this adapter takes randomness only as a "seed", which it gives to `random.seed`')
+    import random
+
+    seed: int = decode(randomness["seed"])
+    random.seed(seed)
+    return seed
 
 
 def wait(awaitable: Awaitable[Any]) -> Any:

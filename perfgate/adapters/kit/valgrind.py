@@ -1,0 +1,78 @@
+"""Counting instructions with Valgrind's Callgrind, which no neighbour can disturb.
+
+The count depends on the exact build of the runtime, on the C library, and on the instruction set that
+Valgrind offers, from which libraries choose their routines. The profile's ID names all three.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .machine import cpu_facts, profile_id
+from .replies import CaseError
+
+METRIC = "run.instructions"
+MISSING = f"{METRIC} needs Valgrind on Linux, and there is no valgrind on PATH. Install it."
+
+_X86_LEVELS = ("avx2", "avx", "sse4_2", "ssse3", "sse2")
+"""Valgrind hides the real processor behind one of a few fixed models."""
+
+
+def program() -> str | None:
+    paths = (os.path.join(directory, "valgrind") for directory in os.get_exec_path())
+    found = (os.path.abspath(path) for path in paths if os.access(path, os.X_OK))
+    return next(found, None) if sys.platform == "linux" else None
+
+
+def profile(runtime: str) -> str:
+    facts = cpu_facts()
+    flags = facts.get("flags", "").split()
+    features = next((level for level in _X86_LEVELS if level in flags), checksum(facts.get("Features", "")))
+    try:
+        libc = os.confstr("CS_GNU_LIBC_VERSION") or "libc"
+    except (ValueError, OSError):
+        libc = "libc"
+    return profile_id("valgrind", runtime, libc, os.uname().machine, features)
+
+
+def checksum(text: str) -> str:
+    from binascii import crc32
+
+    return f"{crc32(text.encode()):08x}"
+
+
+def command(directory: str, *options: str) -> list[str]:
+    """What goes before a program's arguments. Counts and Valgrind's messages go to `directory`."""
+    if not (valgrind := program()):
+        raise CaseError(MISSING)
+    directory = directory.replace("%", "%%")
+    files = f"--callgrind-out-file={directory}/counts.%p", f"--log-file={directory}/log.%p"
+    return [valgrind, "--command-line-only=yes", "--tool=callgrind", "-q", "--vgdb=no", *files, *options]
+
+
+def take_counts(directory: str) -> list[int]:
+    """Read and remove the dumps so far, in their order within a process."""
+    counts = []
+    for name in sorted(os.listdir(directory), key=lambda name: (len(name), name)):
+        path = os.path.join(directory, name)
+        if name.startswith("counts.") and os.path.getsize(path):
+            with open(path, "rb") as dump:
+                dump.seek(max(os.path.getsize(path) - 100, 0))
+                _, found, total = dump.read().rpartition(b"\ntotals: ")
+            if not found:
+                raise CaseError(
+                    "Valgrind left a count unfinished; is the disk full, or a child still running?"
+                )
+            counts.append(int(total))
+            os.unlink(path)
+    return counts
+
+
+def messages(directory: str) -> str:
+    """What Valgrind itself had to say, for a failure's detail."""
+    lines = []
+    for name in sorted(name for name in os.listdir(directory) if name.startswith("log.")):
+        with open(os.path.join(directory, name), encoding="utf-8", errors="replace") as log:
+            lines += [line.split("== ", 1)[-1].strip() for line in log]
+    return "".join(f"\n{line}" for line in lines[:8] if line)

@@ -1,0 +1,73 @@
+"""Instructions of the calls alone, counted from inside Callgrind.
+
+Callgrind is told to write out its count whenever a little-used C function is entered. Calling that
+function on either side of the workload leaves start-up, imports and setup out.
+"""
+
+from __future__ import annotations
+
+import os
+from resource import RUSAGE_CHILDREN, getrusage
+
+from ..kit.replies import CaseError
+from ..kit.valgrind import take_counts
+from .counting import Counter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..kit.replies import Document
+    from .calls import Calls
+
+MARK = "sched_get_priority_max"
+
+_ENOUGH = 5_000_000
+_MOST_REPEATS, _MOST_FRESH_REPEATS = 2000, 20
+
+
+class InstructionCounter(Counter):
+    scope = "user-space instructions of all threads during the calls; not start-up, import or setup"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._mark = getattr(os, MARK)
+        self._directory = os.environ["PERFGATE_COUNTS"]
+        self._children = 0
+        self._overhead = 0
+        for _ in range(10):  # Until the interpreter has specialised the marks' own code.
+            self._empty()
+        self._overhead = self._empty()
+
+    def start(self) -> None:
+        take_counts(self._directory)
+        self._children = getrusage(RUSAGE_CHILDREN).ru_minflt
+        self._mark(0)
+
+    def stop(self) -> None:
+        self._mark(0)
+        if getrusage(RUSAGE_CHILDREN).ru_minflt != self._children:
+            raise CaseError(
+                "run.instructions would miss this workload's child processes; use the command adapter"
+            )
+        self.total += max(sum(take_counts(self._directory)[1:]) - self._overhead, 0)
+
+    def count(self, calls: Calls, warmup: int, iterations: int) -> Document:
+        """A short call is repeated, so that the interpreter has settled and the marks' own cost vanishes."""
+        calls.run(1, self)
+        repeats = min(_ENOUGH // max(self.total, 1), _MOST_FRESH_REPEATS if calls.fresh else _MOST_REPEATS)
+        made = max(iterations, repeats)
+        counted = super().count(calls, max(warmup - 1, repeats), made)
+        return {**counted, "total": counted["total"] * iterations / made}
+
+    def controls(self) -> tuple[Document, bool]:
+        """Nothing costs next to nothing, and each further thousand items of a sum cost the same."""
+        empty = self._empty()
+        sums = [self._reading(f"lambda: sum(range({thousands}000))") for thousands in (1, 2, 3)]
+        first, second = sums[1] - sums[0], sums[2] - sums[1]
+        right = empty < first / 50 and first > 10_000 and abs(second - first) < first / 20
+        return {"empty": empty, "marks": self._overhead, "sumsOf1000To3000Items": sums}, right
+
+    def _empty(self) -> int:
+        self.reset()
+        self.start()
+        self.stop()
+        return self.total
