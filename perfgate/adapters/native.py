@@ -99,7 +99,7 @@ def serve_harness(kind: type[Harness], argv: list[str]) -> None:
         else:
             origins = [] if mode else list(harness.origins())
             serve(Channel(identity, _CAPABILITIES), lambda case: _observe(harness, case), lambda: origins)
-    except CaseError as cause:
+    except (CaseError, OSError) as cause:
         sys.exit(str(cause))
     finally:
         harness.close()
@@ -131,13 +131,14 @@ def absent(name: str) -> Rejected:
 
 
 def execute(
-    argv: Sequence[str], cwd: str | None = None, *, merged: bool = True
+    argv: Sequence[str], cwd: str | None = None, *, merged: bool = True, env: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end. With `merged`, its stderr is in `stdout`."""
     try:
         return subprocess.run(
             argv,
             cwd=cwd,
+            env=env and {**os.environ, **env},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merged else subprocess.PIPE,
@@ -150,9 +151,9 @@ def execute(
         ) from None
 
 
-def ask(*argv: str) -> str:
+def ask(*argv: str, env: dict[str, str] | None = None) -> str:
     """The output of a tool that must succeed."""
-    done = execute(argv, merged=False)
+    done = execute(argv, merged=False, env=env)
     if done.returncode:
         raise CaseError(f"`{' '.join(argv[:2])}` failed:\n{done.stderr.strip()}")
     return done.stdout
