@@ -7,11 +7,23 @@ as its code under test. So this copy is loaded under a private name, and adapter
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+
+def _load(name: str) -> "ModuleType":
+    return __import__(f"_perfgate.adapters.{name}", fromlist=["__name__"])
+
+
 if __name__ == "__main__":
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
     package = type(sys)("_perfgate")
     package.__path__ = [os.path.dirname(here)]
     sys.modules["_perfgate"] = package
-    __import__("_perfgate.adapters.kit.bytecode").adapters.kit.bytecode.load_by_content()
-    __import__(f"_perfgate.adapters.{sys.argv[1]}", fromlist=["main"]).main(sys.argv[2:])
+    _load("kit.bytecode").load_by_content()
+    adapter = _load(sys.argv[1])
+    if sys.argv[-1] == "--measure":
+        _load("kit.heap").shift_heap()
+    _load("kit.stack").with_stack_room(lambda: adapter.main(sys.argv[2:]))

@@ -232,7 +232,8 @@ def test_a_neighbours_share_is_taken_off_but_not_the_workloads_own_threads(proje
         os.sched_setaffinity(0, allowed)
     timing = alone["evidence"]["slice"]
     assert timing["runQueueWait"] == "subtracted"
-    assert timing["cpuNs"] * 0.95 < reading(alone) == timing["wallNs"] - timing["runQueueWaitNs"]
+    assert timing["cpuNs"] * 0.95 < reading(alone)
+    assert reading(alone) == pytest.approx(timing["wallNs"] - timing["runQueueWaitNs"], rel=1e-5)
     assert timing["runQueueWaitNs"] > 5e6
     assert threaded["evidence"]["slice"]["runQueueWait"] == "kept: not alone"
-    assert reading(threaded) == threaded["evidence"]["slice"]["wallNs"]
+    assert reading(threaded) == pytest.approx(threaded["evidence"]["slice"]["wallNs"], rel=1e-5)

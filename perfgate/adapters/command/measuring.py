@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .memory import PeakMemory
     from .runner import Run
 
-_SAMPLES_KEPT = 20
+_SAMPLES_KEPT = 5
 _CONTROL_NS = 1_000_000
 _CONTROL_ATTEMPTS = 50
 
@@ -36,7 +36,7 @@ class Slices:
         program, asked = self._programs[case["id"]], case["measurement"]
         names = {metric["id"] for metric in asked["metrics"]}
         totals: dict[str, float] = {}
-        scope = "the program and the children that it waited for; not prepare"
+        scope = "the program and its children"
         evidence: Document = {"program": os.path.basename(program.argv[0]), "scope": scope}
         runs = self._runs(program, asked["warmupIterations"], self._runner.run)
         for name in sorted(names & {"run.peak-rss", "run.instructions"}):

@@ -70,6 +70,8 @@ def measured(case: Document, totals: Mapping[str, float], iterations: int | None
         if name not in totals or base not in ("ns", "B", "count") or per not in ("", "iteration"):
             raise CaseError(f"this adapter does not measure {name} in {unit}")
         value = totals[name] / (iterations or asked["iterations"]) if per else totals[name]
+        if base == "ns":
+            value = float(f"{value:.6g}")
         metrics.append({"id": name, "unit": unit, "value": f"{value:.6f}".rstrip("0").rstrip(".")})
     return {"status": "ok", "measurement": {"profile": asked["profile"], "metrics": metrics}}
 

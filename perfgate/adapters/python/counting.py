@@ -70,7 +70,7 @@ class Counter:
 
 
 class _CallCounter(Counter):
-    scope = "calls of Python and built-in functions on the calling thread; a generator's resumption is one"
+    scope = "Python and built-in calls on the calling thread"
 
     def start(self) -> None:
         sys.setprofile(self._see)
@@ -94,7 +94,7 @@ class _CallCounter(Counter):
 
 
 class _PeakCounter(Counter):
-    scope = "the most bytes held at once from Python's allocators, of those allocated during one call"
+    scope = "Python's allocators, during one call"
 
     def __init__(self) -> None:
         import _tracemalloc

@@ -25,7 +25,7 @@ _MOST_REPEATS, _MOST_FRESH_REPEATS = 2000, 20
 
 
 class InstructionCounter(Counter):
-    scope = "user-space instructions of all threads during the calls; not start-up, import or setup"
+    scope = "all threads in user space, during the calls"
 
     def __init__(self) -> None:
         super().__init__()

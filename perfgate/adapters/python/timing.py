@@ -75,7 +75,7 @@ class Slices:
 
     def _evidence(self, calls: Calls) -> Document:
         return {
-            "scope": "the calls, with garbage collection; not import or setup",
+            "scope": "calls and their garbage collection",
             "controls": self._controls,
             "slice": self._timer.evidence(),
             "arguments": "fresh" if calls.fresh else "reused",
