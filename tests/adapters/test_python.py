@@ -1,5 +1,6 @@
 """The `python` adapter's correctness phase, as a real process."""
 
+import json
 import os
 import re
 import shutil
@@ -36,6 +37,21 @@ def test_code_comes_from_the_root_and_src_and_its_origins_are_told(project, work
     assert worker.observe({"call": "top:f", "args": [-3]})["value"] == 3
     assert {str(file) for file in files} <= set(worker.reply["origins"])
     assert not [path for path in worker.reply["origins"] if "perfgate/adapters" in path or "/json/" in path]
+
+
+def test_an_installed_copy_is_traced_to_the_checkout_that_it_was_built_from(project, tmp_path):
+    site, checkout = tmp_path / "site-packages", tmp_path / "other checkout"
+    project.write("pyproject.toml", '[project]\r\nversion = "1"\r\nname = "My.Wheel"\r\n')
+    for name in ("built", "my_wheel", "unused", "editable"):
+        project.write(site / f"{name}.py", "f = int")
+        project.write(site / f"{name}-1.dist-info/RECORD", f"{name}.py,sha256=x,7")
+        link = {"url": (checkout / name).as_uri(), "dir_info": {"editable": name == "editable"}}
+        if name != "my_wheel":
+            project.write(site / f"{name}-1.dist-info/direct_url.json", json.dumps(link))
+    worker = Worker("python", project.root, env={"PYTHONPATH": str(site)})
+    worker.observe_all(*({"call": f"{name}:f"} for name in ("built", "my_wheel", "editable")))
+    traced = {path for path in worker.reply["origins"] if not path.endswith(".py")}
+    assert traced == {str(checkout / "built"), str(site / "my_wheel-1.dist-info")}
 
 
 def test_typed_values_survive_the_round_trip(project, worker):

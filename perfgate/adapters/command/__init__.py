@@ -33,7 +33,8 @@ def main(argv: list[str]) -> None:
 
         serve(channel, Slices().measure)
     else:
+        from ..kit.project import traced
         from .observe import Observer
 
         observer = Observer()
-        serve(channel, observer.observe, lambda: observer.origins)
+        serve(channel, observer.observe, lambda: traced(observer.origins))

@@ -7,14 +7,18 @@ import sys
 
 from .bytecode import is_standard
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+_ROOT = os.getcwd()
 _HOOK = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hook")
 
 
 def enter_project() -> None:
     """Put the working directory and its `src/` first on the import path."""
-    root = os.getcwd()
-    sys.path[:0] = [path for path in (root, os.path.join(root, "src")) if os.path.isdir(path)]
-    os.environ["PYTHONPATH"] = python_path(root, os.environ.get("PYTHONPATH"))
+    sys.path[:0] = [path for path in (_ROOT, os.path.join(_ROOT, "src")) if os.path.isdir(path)]
+    os.environ["PYTHONPATH"] = python_path(_ROOT, os.environ.get("PYTHONPATH"))
 
 
 def python_path(root: str, inherited: str | None) -> str:
@@ -28,7 +32,19 @@ def python_path(root: str, inherited: str | None) -> str:
     return os.pathsep.join(filter(None, paths))
 
 
-def origins(own: tuple[str, ...] = ("__main__", "__mp_main__")) -> list[str]:
+def origins() -> list[str]:
+    """Where the code in this process came from."""
+    return traced(_module_files(own=("__main__", "__mp_main__")))
+
+
+def traced(files: Collection[str]) -> list[str]:
+    """The files, and the sources of those that were installed."""
+    from .installed import sources
+
+    return sorted({*files, *sources(files, _ROOT)})
+
+
+def _module_files(own: tuple[str, ...]) -> set[str]:
     """The file of every loaded module, but for the standard library's, perfgate's and those in `own`."""
     files = set()
     for name, module in list(sys.modules.items()):
@@ -39,7 +55,7 @@ def origins(own: tuple[str, ...] = ("__main__", "__mp_main__")) -> list[str]:
         ours = name in own or name == "sitecustomize" or name.startswith("_perfgate")
         if isinstance(path, str) and not ours and not is_standard(path) and os.path.isfile(path):
             files.add(os.path.abspath(path))
-    return sorted(files)
+    return files
 
 
 def list_origins(listing: str) -> None:
@@ -49,4 +65,4 @@ def list_origins(listing: str) -> None:
     except FileNotFoundError:
         return  # This program outlived its case.
     with os.fdopen(descriptor, "wb") as file:
-        file.write(b"".join(os.fsencode(path) + b"\0" for path in origins(own=())))
+        file.write(b"".join(os.fsencode(path) + b"\0" for path in _module_files(own=())))
