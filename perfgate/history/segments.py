@@ -9,6 +9,7 @@
 """
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def fit(readings: Floats) -> Fit:
             if badness < best:
                 best, noise_left, pieces = badness, left, offered
         offer *= 2
-    pieces = _sharpened(readings, calm, _confirmed(readings, calm, pieces, price), noise_left, shortest)
+    pieces = _sharpened(readings, calm, _confirmed(readings, calm, pieces, price), shortest)
     level = _level(calm, pieces)
     jumps = [b.start for a, b in pairwise(pieces) if _jumps(level, a, b, noise_left)]
     return Fit(pieces, level, jumps)
@@ -162,7 +163,7 @@ def _badness(calm: Floats, pieces: list[Piece], price: float) -> tuple[float, fl
     count = len(rest)
     floor = count * QUIETEST**2
     squares = float((rest**2).sum()) + floor
-    memory = min(max(float((rest[1:] * rest[:-1]).sum()) / squares, 0), 0.9)
+    memory = _memory(rest)
     surprises = float(((rest[1:] - memory * rest[:-1]) ** 2).sum() + rest[0] ** 2) + floor
     parts = len(pieces) - 1 + 1.2 * sum(piece.sloped for piece in pieces)
     fitted = min(count * math.log(squares), count * math.log(surprises) + 4)
@@ -182,13 +183,17 @@ def _confirmed(readings: Floats, calm: Floats, pieces: list[Piece], price: float
         while done and not (done[-1].sloped or after.sloped):
             before, both = done[-1], Piece(done[-1].start, after.stop, False)
             shorter = min(before, after, key=lambda piece: piece.stop - piece.start)
-            nearby = rest[max(shorter.start - 20, 0) : shorter.stop + 20]
-            noise = max(math.sqrt(float((nearby**2).mean())), QUIETEST)
+            noise = max(
+                _size(rest[max(shorter.start - 20, 0) : shorter.stop + 20]),
+                _size(rest[shorter.start : shorter.stop]),
+            )
             apart, together = (
                 _surprise(readings[both.start : both.stop] - _level(calm, parts), noise).sum()
                 for parts in ([before, after], [both])
             )
-            if together - apart > price * (1 + min(len(calm) / 50, 3) / (shorter.stop - shorter.start)):
+            # The longer the history and the shorter the piece, the more chances noise had to make it.
+            caution = 1 + min(len(calm) / 300, 1) * (0.4 + 4 / (shorter.stop - shorter.start))
+            if together - apart > price * caution:
                 break
             done.pop()
             after = both
@@ -196,24 +201,51 @@ def _confirmed(readings: Floats, calm: Floats, pieces: list[Piece], price: float
     return done
 
 
-def _sharpened(
-    readings: Floats, calm: Floats, pieces: list[Piece], noise: float, shortest: int
-) -> list[Piece]:
-    """Each border moved to where a heavy-tailed likelihood of the raw readings puts it."""
+def _sharpened(readings: Floats, calm: Floats, pieces: list[Piece], shortest: int) -> list[Piece]:
+    """Each border moved to its most credible place, given the memory, size and shape of the noise."""
+    if len(pieces) == 1:
+        return pieces
+    level = _level(calm, pieces)
+    rest, raw = calm - level, readings - level
+    memory = _memory(rest)
+    memory *= memory > 3 / math.sqrt(len(rest))
+    size = _size(rest[1:] - memory * rest[:-1])
+    surprise = _learned((raw[1:] - memory * raw[:-1]) / size)
     done = pieces[:1]
     for after in pieces[1:]:
         before = done.pop()
         low = max(before.start + shortest, after.start - 20)
-        high = min(after.stop - shortest, after.start + 20)
-        under_before, under_after = (
-            _surprise(readings[low:high] - _line(calm, piece, low, high), noise) / 2
-            for piece in (before, after)
+        high = min(after.stop - shortest, after.start + 20) + 1
+        local = size * _size(rest[max(after.start - 40, 0) : after.start + 40]) / _size(rest)
+        old, new = (readings[low - 1 : high] - _line(calm, each, low - 1, high) for each in (before, after))
+        stays, crosses, moved = (
+            surprise((now[1:] - memory * then[:-1]) / local)
+            for then, now in ((old, old), (old, new), (new, new))
         )
-        loss = np.concatenate(([0], np.cumsum(under_before - under_after)))
+        loss = (np.cumsum(stays - moved) - stays + crosses) / 2
         belief = np.cumsum(np.exp(loss.min() - loss))
         border = low + int(np.searchsorted(belief, belief[-1] / 2))
         done += [before._replace(stop=border), after._replace(start=border)]
     return done
+
+
+def _learned(noise: Floats) -> Callable[[Floats], Floats]:
+    """`_surprise` for noise of size 1, bent to the skew or second mode that these samples show."""
+    grid = np.linspace(-6, 6, 97)
+    counts = np.bincount(np.rint(8 * noise[np.abs(noise) < 6]).astype(int) + 48, minlength=97)
+    seen = np.convolve(counts, np.hanning(9) / 4, "same")
+    expected = np.exp(-_surprise(grid, 1) / 2)
+    bend = -2 * np.log(seen / (30 * expected / expected.sum()) + 1)
+    return lambda deviations: _surprise(deviations, 1) + np.interp(deviations, grid, bend, 0, 0)
+
+
+def _size(deviations: Floats) -> float:
+    return max(math.sqrt(float((deviations**2).sum()) / len(deviations)), QUIETEST)
+
+
+def _memory(rest: Floats) -> float:
+    """How much of one run's deviation is still there in the next."""
+    return min(max(float((rest[1:] * rest[:-1]).sum()) / (len(rest) * _size(rest) ** 2), 0), 0.9)
 
 
 def _jumps(level: Floats, before: Piece, after: Piece, noise: float) -> bool:

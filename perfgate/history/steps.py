@@ -16,6 +16,7 @@ SMALLEST_STEP = math.log(1.001)
 SMALLEST_DRIFT = math.log(1.02)
 GATED = math.log(1.05)
 """A step of this size is one that a gate with the default tolerance sees."""
+_SHORTEST_CREEP = 8
 
 
 class Step(NamedTuple):
@@ -72,20 +73,36 @@ def chained_trend(values: Floats, doubts: Floats) -> Trend:
 
 
 def _creep(links: Floats) -> Floats:
-    """The stretch of links whose sum a random walk explains worst, evened out; zero everywhere else."""
+    """The stretches of links whose sums no random walk explains, each evened out; zero everywhere else."""
     count, creep = len(links), np.zeros(len(links))
-    sums = np.concatenate(([0], np.cumsum(links)))
-    best, width = 0.0, count
-    while width >= 8:
-        totals = sums[width:] - sums[:-width]
-        start = int(np.abs(totals).argmax())
-        even = np.zeros(count)
-        even[start : start + width] = totals[start] / width
-        score = abs(totals[start]) / math.sqrt(width) / max(float(np.std(links - even)), 1e-9)
-        if score > max(best, math.sqrt(2 * math.log(count)) + 1.3 + 20 / count):
-            best, creep = score, even
-        width = width * 4 // 5
+    pending = [(0, count)]
+    while pending:
+        low, high = pending.pop()
+        if high - low < _SHORTEST_CREEP:
+            continue
+        start, stop = (low + end for end in _steepest(links[low:high]))
+        even = creep.copy()
+        even[start:stop] = links[start:stop].mean()
+        score = abs(even[start]) * math.sqrt(stop - start) / max(float(np.std(links - even)), 1e-9)
+        if score > math.sqrt(2 * math.log(count)) + 1.4 + 20 / count:
+            creep = even
+            pending += [(low, start), (stop, high)]
     return creep
+
+
+def _steepest(links: Floats) -> tuple[int, int]:
+    """The stretch with the largest sum for its length: first among a few widths, then end by end."""
+    sums = np.concatenate(([0], np.cumsum(links)))
+    found, width = [], len(links)
+    while width >= _SHORTEST_CREEP:
+        scores = np.abs(sums[width:] - sums[:-width]) / math.sqrt(width)
+        found.append((scores.max(), int(scores.argmax()), width))
+        width = width * 3 // 4
+    _, start, _ = max(found)
+    stops = np.arange(start + _SHORTEST_CREEP, len(sums))
+    stop = int(stops[(np.abs(sums[stops] - sums[start]) / np.sqrt(stops - start)).argmax()])
+    starts = np.arange(stop - _SHORTEST_CREEP + 1)
+    return int((np.abs(sums[stop] - sums[starts]) / np.sqrt(stop - starts)).argmax()), stop
 
 
 def _offset(values: Floats) -> float:

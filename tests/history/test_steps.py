@@ -98,3 +98,8 @@ def test_a_long_chain_sees_a_step_that_its_own_cautious_interval_let_pass():
     links[30] = 0.04
     trend = chained_trend(np.exp(np.cumsum([0, *links])), np.full(40, 0.05))
     assert [step.at for step in trend.steps] == [31]
+
+
+def test_a_chain_keeps_each_stretch_of_creep():
+    links = np.random.default_rng(0).normal(np.repeat([0, 0.01, 0, -0.01, 0], [20, 40, 60, 20, 20]), 0.004)
+    assert np.log(chain(links).level[[20, 60, 120, 160]]) == pytest.approx([0, 0.4, 0.4, 0.2], abs=0.06)
