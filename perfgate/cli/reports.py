@@ -127,18 +127,14 @@ def merge(
     \b
     Example: perfgate merge shards/*.json --output report.json
     """
+    from perfgate import api
     from perfgate.cli.output import announce
-    from perfgate.driver import archive, files
-    from perfgate.driver.project import find_project
-    from perfgate.report.codec import encode
     from perfgate.report.merge import merge
 
     _keep(output, shards)
-    report = merge([(str(path), archive.load_evidence(path)) for path in shards])
-    path = archive.store(find_project(Path.cwd()).reports, report)
-    if output:
-        files.write(output, encode(report))
-    announce(report, output or path)
+    api.clear_output(output)
+    report = merge([(str(path), api.read_report(path)) for path in shards])
+    announce(report, api.save(api.find_project(Path.cwd()), report, output))
 
 
 def _keep(output: Path | None, inputs: list[Path]) -> None:

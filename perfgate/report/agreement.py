@@ -1,8 +1,8 @@
 """Whether two runs observed the same things.
 
-First the terms are fixed: source bytes, runner, profiles with their limits, and the channels that count.
-Only then are observations compared. The code under test, its adapter and the machine may all differ, so
-two implementations can be compared on one corpus. No time is ever looked at.
+First the terms are fixed: source bytes, cases, runner, profiles with their limits, and the channels that
+count. Only then are observations compared. The code under test, its adapter and the machine may all differ,
+so two implementations can be compared on one corpus. No time is ever looked at.
 """
 
 from collections.abc import Iterator, Sequence
@@ -114,6 +114,8 @@ def _terms(report: Report) -> dict[str, Json]:
             "sourceDocuments": {
                 path: digest for path, digest in report.source_documents.items() if not path.endswith(".toml")
             },
+        },
+        "selection": {
             "cases": {
                 case.id: {"input": case.input, **case.directives}
                 for each in runs(report.inputs)

@@ -2,6 +2,7 @@
 
 import difflib
 
+from perfgate.common.record import Json
 from perfgate.judge import oracle_values
 from perfgate.judge.results import Mismatch
 from perfgate.report.difference import ABSENT, WIDTH, Difference, clip, shared_length, view_start
@@ -22,8 +23,24 @@ def describe(mismatch: Mismatch) -> list[str]:
         heading += f", first at byte {mismatch.first_difference:,}"
     if isinstance(expected, str) and isinstance(actual, str) and "\n" in expected[:-1] + actual[:-1]:
         return [f"{heading} (- expected, + actual)", *_diff(expected, actual)]
+    explanation: list[str] = []
+    if mismatch.path.rpartition(".")[2] == "status" and isinstance(actual, dict) and "status" in actual:
+        actual, explanation = actual["status"], _explanation(actual)
     wanted, got = Difference(mismatch.path, expected, actual).shown()
-    return [heading, f"- expected {wanted}", f"+ actual   {got}"]
+    return [heading, f"- expected {wanted}", f"+ actual   {got}", *explanation]
+
+
+def _explanation(observed: dict[str, Json]) -> list[str]:
+    """What the implementation said when it refused or crashed: a failed assertion, say, and its place."""
+    diagnostics = observed.get("diagnostics")
+    texts = [str(observed.get("detail", ""))]
+    for each in diagnostics if isinstance(diagnostics, list) else ():
+        fields = dict(each) if isinstance(each, dict) else {"message": each}
+        message = str(fields.pop("message", ""))
+        texts += [", ".join(f"{name}: {value}" for name, value in sorted(fields.items())), message]
+    lines = [f"  {clip(line)}" for text in texts for line in text.splitlines() if line.strip()]
+    half = _DIFF_LINES // 2
+    return lines if len(lines) <= _DIFF_LINES else [*lines[:half], "  …", *lines[-half:]]
 
 
 def _diff(expected: str, actual: str) -> list[str]:

@@ -45,9 +45,9 @@ def percent(multiple: Number, places: int = 1) -> str:
     return _change(multiple, places) + "%"
 
 
-def percent_interval(low: Number, high: Number | None, places: int = 1) -> str:
-    """An interval of ratios, to follow a `percent`. None is no upper end."""
-    return f"({_change(low, places)} … {'∞' if high is None else _change(high, places)})"
+def percent_interval(low: Number, high: Number, places: int = 1) -> str:
+    """An interval of ratios, to follow a `percent`."""
+    return f"({_change(low, places)} … {_change(high, places)})"
 
 
 def tolerance(multiple: Number) -> str:
@@ -60,9 +60,9 @@ def times(multiple: Number, digits: int = 3) -> str:
     return f"{units.decimal_text(_round(Decimal(str(multiple)), digits))}x"
 
 
-def interval(low: Number, high: Number | None, unit: str) -> str:
-    """An interval of values, to follow a `quantity`. None is no upper end."""
-    return f"({quantity(low, unit)} … {'∞' if high is None else quantity(high, unit)})"
+def interval(low: Number, high: Number, unit: str) -> str:
+    """An interval of values, to follow a `quantity`."""
+    return f"({quantity(low, unit)} … {quantity(high, unit)})"
 
 
 def duration(seconds: float) -> str:

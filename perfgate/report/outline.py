@@ -182,6 +182,8 @@ class Outline:
             words += (word for profile in options.profiles for word in ("--profile", profile))
             if options.tolerance:
                 words += ["--tolerance", f"{decimal_text(Decimal(options.tolerance) * 100)}%"]
+            if options.timeout_seconds:
+                words += ["--timeout", f"{options.timeout_seconds:g}"]
             if not options.measure:
                 words.append("--no-measure")
         source = self.sources.get(case.id)
@@ -210,7 +212,9 @@ class Outline:
             return f"{row.metric} is too near its limit to say when more rounds would decide."
         wait = f", or {numbers.duration(needed * pace)}" if pace else ""
         rounds = numbers.counted(needed, "round")
-        return f"Deciding {row.metric} would take about {rounds} in all{wait}. Raise --budget."
+        # Until there is an interval, the estimate knows nothing of the noise.
+        guess = "about" if row.check.interval and row.check.interval[1] else "at least"
+        return f"Deciding {row.metric} would take {guess} {rounds} in all{wait}. Raise --budget."
 
 
 def _tone(status: Status) -> Tone:

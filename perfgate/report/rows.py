@@ -80,6 +80,7 @@ def _figures(check: MetricResult) -> tuple[str, str, str]:
     def shown(value: str) -> str:
         return numbers.quantity(value, check.unit, digits)
 
+    interval = (check.interval[0], check.interval[1]) if check.interval and check.interval[1] else None
     side = "at most" if check.direction == "lower" else "at least"
     values = shown(check.measured)
     if check.relative_to and check.reference:
@@ -88,22 +89,22 @@ def _figures(check: MetricResult) -> tuple[str, str, str]:
         values = f"{shown(check.reference)} → {values}"
 
     if not check.reference or not Decimal(check.reference):
-        spread = numbers.interval(*check.interval, check.unit) if check.interval else ""
+        spread = numbers.interval(*interval, check.unit) if interval else ""
         return values, spread, f"{side} {shown(check.allowed)}" if check.allowed else ""
 
     measured, allowed, low, high = (
         numbers.ratio(value, check.reference) if value else None
-        for value in (check.measured, check.allowed, *(check.interval or (None, None)))
+        for value in (check.measured, check.allowed, *(interval or (None, None)))
     )
     assert measured is not None
     if check.kind == "relative":
         change = numbers.times(measured, digits)
-        if low is not None:
-            change += f" ({numbers.times(low)} … {'∞' if high is None else numbers.times(high)})"
+        if low is not None and high is not None:
+            change += f" ({numbers.times(low)} … {numbers.times(high)})"
         return values, change, "" if allowed is None else f"{side} {numbers.times(allowed, digits)}"
     places = digits - 2
     change = numbers.percent(measured, places)
-    if low is not None:
+    if low is not None and high is not None:
         change += f" {numbers.percent_interval(low, high, places)}"
     if allowed is None or not check.allowed:
         return values, change, ""

@@ -76,7 +76,7 @@ PLAIN = report_of(Entry("s/a"))
             report_of(Entry("s/a"), documents={"corpus/s.md": "0"}),
             'source: sourceDocuments["corpus/s.md"]',
         ),
-        (PLAIN, report_of(Entry("s/a"), Entry("s/b")), 'source: cases["s/b"]'),
+        (PLAIN, report_of(Entry("s/a"), Entry("s/b")), 'selection: cases["s/b"]'),
         (PLAIN, report_of(Entry("s/a"), runner="perfgate 0"), "runner: "),
         (PLAIN, limited(1), "profile: selected"),
         (limited(1), limited(2), "profile: profiles.portable.limits.timeoutSeconds"),

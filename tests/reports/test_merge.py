@@ -59,6 +59,14 @@ def test_a_missing_repeated_or_foreign_shard_is_refused(project, merge, third, s
     assert not archive.archived(project.root / "reports")
 
 
+def test_a_refused_merge_leaves_no_earlier_report_in_its_place(project, merge):
+    paths = [project.write(f"{index}.json", shard(index)) for index in (1, 2, 3)]
+    assert invoke("merge", *paths, "--output", "all.json")[0] == invoke("replay", "all.json")[0] == 0
+    assert invoke("merge", *paths, "--output", paths[0])[0] == 2 and paths[0].exists()
+    assert invoke("merge", *paths[1:], "--output", "all.json")[0] == 2
+    assert not (project.root / "all.json").exists()
+
+
 def test_shards_that_leave_out_a_case_are_an_error(merge):
     status, output = merge(shard(1), shard(2), shard(3, name="s/b"))
     assert status == 2 and "shard.incomplete" in output

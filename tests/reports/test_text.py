@@ -65,6 +65,11 @@ def test_an_undecided_case_says_how_long_a_decision_would_take():
     assert f"about {needed.rounds_needed} rounds in all, or {wait}." in render_text(report)
 
 
+def test_one_round_gives_no_interval_and_only_a_least_wait():
+    text = render_text(report_of(timed("s/a", rounds=1), base={}))
+    assert "would take at least" in text and "-100" not in text
+
+
 def test_a_value_just_past_its_limit_does_not_look_equal_to_it():
     report = report_of(counted("s/a", "1.00001", maximum="1"), options={"profiles": ("portable",)})
     assert words(report)[0] == "s/a run.calls 1.00001 at most 1 FAILED"
@@ -115,6 +120,17 @@ def test_a_snapshot_is_diffed_where_it_first_goes_wrong():
     assert f"snapshot differs, first at byte {len(same) + 3:,} (- expected, + actual)" in lines
     at = lines.index("@@ line 4,999")
     assert lines[at + 1 : at + 7] == ["line 4998", "line 4999", "- end", "- x", "+ end·", "+ x (no line end)"]
+
+
+def test_an_unexpected_rejection_is_told_in_the_implementations_own_lines():
+    diagnostic = {"phase": "call", "code": "pytest.failed", "message": "assert 0\nt.py:3: AssertionError"}
+    lines = words(report_of(Entry("s/a", {"status": "rejected", "diagnostics": [diagnostic]})))
+    at = lines.index('+ actual "rejected"')
+    assert lines[at + 1 : at + 4] == [
+        "code: pytest.failed, phase: call",
+        "assert 0",
+        "t.py:3: AssertionError",
+    ]
 
 
 def test_a_long_value_is_shown_around_its_difference():
