@@ -57,7 +57,7 @@ class Blocks:
         data, findings = self._yaml.read(block.text)
         if findings:
             place = Places(block)
-            for index, code, message in findings[:MAX_FLAWS]:
+            for index, code, message in findings:
                 line, column, _ = place(index)
                 self.problems.append(
                     Problem(code=code, message=message, path=self.name, line=line, column=column)

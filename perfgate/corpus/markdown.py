@@ -16,7 +16,10 @@ from perfgate.common.problems import Problem, did_you_mean
 
 MAX_PROBLEMS = 1000
 """For one file. Past it, they are all of one kind, or the file is no suite."""
+MAX_MARKS = 2_000_000
+"""Each can cost the Markdown parser a hundred bytes or more. A usual case has 50."""
 
+_MARKS = b"\r\n*_`[]<>&\\!+-"
 _ROLES = ("case", "expect", "snapshot", "source", "yamlcase", "yamlexpect", "textsnapshot")
 
 _FRONT_MATTER = re.compile(rb"(?s)[ \t\n]*+(?<![ \t])---[ \t]*\n(.*?)(?<=\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
@@ -92,6 +95,10 @@ class Places:
 
 def outline(data: bytes, name: str) -> Outline:
     """The structure of `data`, which is valid UTF-8."""
+    marks = len(data) - len(data.translate(None, _MARKS)) + data.count(b". ") + data.count(b") ")
+    if marks > MAX_MARKS:
+        message = f"It has more than {MAX_MARKS:,} line ends and Markdown marks. Split it, or use fixtures."
+        return Outline(None, [], [Problem(code="corpus.tooLarge", message=message, path=name)])
     return _Scanner(data, name).scan()
 
 

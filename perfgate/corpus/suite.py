@@ -74,7 +74,7 @@ def scan_suite(data: bytes, name: str) -> Suite:
     front = None
     if front_block:
         front = blocks.conform(front_block, blocks.read(front_block), syntax.FrontMatter)
-    elif sections or problems or "suiteId:" in text[:200]:
+    elif sections or any(problem.line for problem in problems) or (not problems and "suiteId:" in text[:200]):
         problems.append(no_front_matter(name))
     tests = takewhile(lambda _: len(problems) <= MAX_PROBLEMS, sections)
     parsed = [found for section in tests if (found := _Test(section, blocks).parse(front))]

@@ -14,6 +14,8 @@ from typing import Any
 import yaml
 from yaml._yaml import CParser
 
+from perfgate.corpus.shapes import MAX_FLAWS
+
 MAX_DEPTH = 64
 MAX_ALIASED = 1_000_000
 """How many values and characters the aliases of one suite may stand for."""
@@ -96,7 +98,10 @@ class Reader:
         except yaml.MarkedYAMLError as cause:
             index = cause.problem_mark.index if cause.problem_mark else 0
             message = " ".join(filter(None, (cause.problem, cause.context)))
-            found.append((index, "corpus.badYaml", f"YAML {message}. {_remedy(text, index)}"))
+            if "nesting depth" in message:  # libyaml looks ahead, and may get there first
+                found.append((index, *_too_deep().args))
+            else:
+                found.append((index, "corpus.badYaml", f"YAML {message}. {_remedy(text, index)}"))
         except yaml.reader.ReaderError as cause:
             index = len(text.encode()[: cause.position].decode(errors="ignore"))
             found.append((index, "corpus.badYaml", 'A control character needs an escape, such as "\\x1b".'))
@@ -152,6 +157,8 @@ class Reader:
                     key = value
                     if type(key) is not str or key in parent or key == "<<":
                         found += _check_key(key, parent, event)
+                        if len(found) > MAX_FLAWS:
+                            return ...
         except _Unreadable as cause:
             found.append((event.start_mark.index, *cause.args))
             return ...

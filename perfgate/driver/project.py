@@ -42,10 +42,10 @@ class Project(NamedTuple):
 
     def name_of(self, path: Path) -> str:
         """A file's logical name: its path from the root, with forward slashes."""
-        absolute = Path(os.path.normpath(path.absolute()))
-        if not absolute.is_relative_to(self.root):
-            absolute = path.parent.resolve() / path.name
-        return Path(os.path.relpath(absolute, self.root)).as_posix()
+        absolute, inside = os.path.abspath(path), f"{self.root}{os.sep}"  # noqa: PTH100 (it follows no link)
+        if absolute.startswith(inside):
+            return absolute.removeprefix(inside).replace(os.sep, "/")
+        return Path(os.path.relpath(path.parent.resolve() / path.name, self.root)).as_posix()
 
 
 class Corpus(NamedTuple):
