@@ -5,6 +5,7 @@ in as the time for one item, and a metric that cannot be told in those terms is 
 """
 
 import io
+import json
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
@@ -41,9 +42,17 @@ def render_pyperf(report: Report, *, base: bool = False) -> tuple[str, list[str]
     if not benchmarks:
         what = "reading of a base. Run with --against" if base else "reading. Run with --profile or --against"
         raise error("show.nothingMeasured", f"The report has no positive {what}.")
-    text = io.StringIO()
-    pyperf.BenchmarkSuite(benchmarks).dump(text)
-    return text.getvalue(), [name for name, benchmark in found.items() if not benchmark]
+    return _suite(benchmarks), [name for name, benchmark in found.items() if not benchmark]
+
+
+def _suite(benchmarks: list[pyperf.Benchmark]) -> str:
+    """Each is written alone and then joined, because building a `BenchmarkSuite` takes quadratic time."""
+    entries = []
+    for benchmark in benchmarks:
+        benchmark.dump(text := io.StringIO())
+        alone = json.loads(text.getvalue())
+        entries.append(alone["benchmarks"][0] | {"metadata": alone["metadata"]})
+    return json.dumps({"version": alone["version"], "benchmarks": entries}, separators=(",", ":")) + "\n"
 
 
 def _readings(report: Report, base: bool) -> Iterator[_Readings]:
