@@ -26,12 +26,12 @@ def count_apart(case: Document, metric: str, env: dict[str, str]) -> Document:
         return _ask(job, env)
     from tempfile import TemporaryDirectory
 
-    from .instructions import MARK
+    from .instructions import ALLOCATOR, MARK
 
     with TemporaryDirectory(dir=env.get("PERFGATE_WORK")) as directory:
         wrapper = valgrind.command(directory, f"--dump-before={MARK}")
         try:
-            return _ask(job, {**env, "PERFGATE_COUNTS": directory}, wrapper)
+            return _ask(job, {**env, **ALLOCATOR, "PERFGATE_COUNTS": directory}, wrapper)
         except CaseError as error:
             raise CaseError(f"{error}{valgrind.messages(directory)}") from None
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .calls import Calls
 
 MARK = "sched_get_priority_max"
+ALLOCATOR = {"PYTHONMALLOC": "malloc"}
+"""What Python's own allocator costs can move by more than 1% with a longer path or an unused function."""
 
 _ENOUGH = 5_000_000
 _MOST_REPEATS, _MOST_FRESH_REPEATS = 2000, 20
