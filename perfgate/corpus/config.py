@@ -60,8 +60,11 @@ def _toml(data: bytes, name: str, area: str) -> tuple[str, dict[str, Any]]:
     except ValueError as cause:
         message, _, place = str(cause).partition(" (at ")
         line, column = map(int, re.findall(r"\d+", place) or (text.count("\n") + 1, 1))
-        remedy = "In TOML, text needs straight quotes, and a number a point and no unit."
-        raise error(f"{area}.badToml", f"{message}. {remedy}", name, line, column) from None
+        shown = ascii(
+            "".join(text.split("\n")[line - 1 : line]).removesuffix("\r")[max(column - 40, 0) :][:80]
+        )
+        remedy = "TOML needs LF or CRLF line ends, plain spaces, text in straight quotes and bare numbers."
+        raise error(f"{area}.badToml", f"{message}, in {shown}. {remedy}", name, line, column) from None
 
 
 def _adapter_flaws(config: Config, builtins: Collection[str]) -> Iterator[Flaw]:

@@ -19,6 +19,8 @@ MAX_PROBLEMS = 1000
 MAX_MARKS = 2_000_000
 """Each can cost the Markdown parser a hundred bytes or more. A usual case has 50."""
 
+HEADING_ADVICE = "Start each case with a line `## Test: Title`, with plain spaces and nothing before it."
+
 _MARKS = b"\r\n*_`[]<>&\\!+-"
 _ROLES = ("case", "expect", "snapshot", "source", "yamlcase", "yamlexpect", "textsnapshot")
 
@@ -170,7 +172,7 @@ class _Scanner:
                     if level:
                         sections[-1].blocks.append(block)
                     else:
-                        message = "This block is in no test. Put a heading above it: `## Test: Title`."
+                        message = f"This block is in no test. {HEADING_ADVICE}"
                         self.report(start, "corpus.outsideTest", message)
                 checked = start
             self.strays(checked, start)

@@ -13,7 +13,7 @@ from perfgate.corpus import syntax
 from perfgate.corpus.blocks import Blocks, decode
 from perfgate.corpus.leaves import ID
 from perfgate.corpus.literals import Fixture
-from perfgate.corpus.markdown import MAX_PROBLEMS, Block, Section, outline
+from perfgate.corpus.markdown import HEADING_ADVICE, MAX_PROBLEMS, Block, Section, outline
 from perfgate.corpus.model import Case, Performance
 from perfgate.corpus.shapes import Flaw, wire
 
@@ -127,7 +127,7 @@ class _Test:
                 form = f"LANGUAGE {role} {'NAME' if role == 'source' else '[STEP]'} [{NO_EOL}]"
                 blocks.report(block.line, "unknownFence", f'Write this fence as "{form}".')
             elif self.named.setdefault((role, name), block) is not block and role != "mistyped":
-                remedy = "Start each case with `## Test: Title`." if role == "case" else "Keep one."
+                remedy = HEADING_ADVICE if role == "case" else "Keep one."
                 blocks.report(block.line, "repeatedBlock", f"This test already has such a block. {remedy}")
 
     def parse(self, front: syntax.FrontMatter | None) -> tuple[Case, Layout] | None:

@@ -39,6 +39,7 @@ _NUMBER = re.compile(
 _NUMERIC = frozenset("0123456789+-.")
 _OLD_BREAK = re.compile("[\x85\u2028\u2029\ufeff]")
 """Text to YAML 1.2, but line breaks or a byte order mark to libyaml."""
+_TOO_DEEP = f"This is nested deeper than {MAX_DEPTH} levels. Use a fixture."
 _NO_KEY = object()
 _STANDARD = "tag:yaml.org,2002:"
 
@@ -99,7 +100,7 @@ class Reader:
             index = cause.problem_mark.index if cause.problem_mark else 0
             message = " ".join(filter(None, (cause.problem, cause.context)))
             if "nesting depth" in message:  # libyaml looks ahead, and may get there first
-                found.append((index, *_too_deep().args))
+                found.append((index, "corpus.tooDeep", _TOO_DEEP))
             else:
                 found.append((index, "corpus.badYaml", f"YAML {message}. {_remedy(text, index)}"))
         except yaml.reader.ReaderError as cause:
@@ -131,7 +132,7 @@ class Reader:
                     outer.append((parent, key, event.anchor))
                     parent, key = {} if kind is mapping else [], _NO_KEY
                     if len(outer) > MAX_DEPTH:
-                        raise _too_deep()
+                        raise _Unreadable("corpus.tooDeep", _TOO_DEEP)
                     continue
                 elif kind in ends:
                     value = parent
@@ -175,13 +176,9 @@ class Reader:
             raise _Unreadable("corpus.tooManyAliases", TOO_MANY_ALIASES)
         if isinstance(value, dict | list):
             if depth >= MAX_DEPTH:
-                raise _too_deep()
+                raise _Unreadable("corpus.tooDeep", _TOO_DEEP)
             for item in (*value, *value.values()) if isinstance(value, dict) else value:
                 self._charge(item, depth + 1)
-
-
-def _too_deep() -> _Unreadable:
-    return _Unreadable("corpus.tooDeep", f"This is nested deeper than {MAX_DEPTH} levels. Use a fixture.")
 
 
 def _check_key(key: Any, parent: dict[Any, Any], event: Any) -> list[Finding]:

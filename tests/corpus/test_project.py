@@ -1,10 +1,14 @@
 import hashlib
+import re
 
 import pytest
 
 from perfgate.common.problems import PerfgateError
+from perfgate.corpus.suite import parse_suite
 from perfgate.driver import project as projects
 from perfgate.driver.project import find_project, load_corpus, read_project
+from tests.corpus.samples import FRONT, suite_text
+from tests.support import REPOSITORY
 
 
 def refusals(project, *paths):
@@ -182,3 +186,17 @@ def test_list_and_validate_show_the_selection_and_start_nothing(project):
     assert refused.returncode == 2
     assert refused.stderr.startswith('corpus/s.md:10:13 error[corpus.unknownField] "imput" is not')
     assert not (project.root / "started").exists()
+
+
+@pytest.mark.parametrize("page", ["suites.md", "expectations.md"])
+def test_the_manuals_examples_are_valid(page):
+    examples = re.findall(
+        r"(?ms)^(`{3,})(markdown|yaml)\n(.*?)^\1$", (REPOSITORY / "docs" / page).read_text()
+    )
+    assert examples
+    for _, language, text in examples:
+        if language == "yaml":
+            text = suite_text("id: a", text)
+        elif not text.startswith("---"):
+            text = f"{FRONT}## Test: A\n{text}" if "yaml case" in text else suite_text(more=text)
+        assert len(parse_suite(text.encode(), page).cases) == 1
