@@ -65,7 +65,8 @@ def later(items):
     if calls % 20 == 0: items.pop()
     return size
 class Box:
-    def __init__(self): self.inner = {"n": [0]}
+    def __init__(self): self.inner = {"n": [0], "self": self}
+    def __getstate__(self): return {}
 def bump(box):
     box.inner["n"][0] += 1
     return box.inner["n"][0]
@@ -96,6 +97,7 @@ def test_a_workload_that_changes_its_arguments_gets_fresh_ones(project, worker):
         ({"call": "builtins:sum", "setup": "m:lazy"}, 6, "fresh"),
         ({"call": "m:read", "setup": "m:text"}, "abc", "fresh"),
         ({"call": "m:insert", "setup": "m:database"}, 1, "fresh"),
+        ({"call": "builtins:bool", "setup": "m:Box"}, True, "reused"),
         ({"call": "m:count", "setup": "m:database"}, 0, "reused"),
         ({"call": "builtins:len", "setup": "m:large"}, 200_000, "reused"),
     ]

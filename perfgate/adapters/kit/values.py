@@ -145,7 +145,13 @@ class _Encoder:
 
     def _list(self, items: Any, depth: int) -> list[Any]:
         self._spend(len(items) * _ITEM_BYTES)
-        if set(map(type, items)) == {int} and min(items) > -_SAFE and max(items) < _SAFE:
+        kinds = set(map(type, items))
+        if kinds == {int} and min(items) > -_SAFE and max(items) < _SAFE:
+            return list(items)
+        if kinds == {float} and sum(items) * 0 == 0:  # None is infinite or NaN.
+            return list(items)
+        if kinds == {str} and all(map(str.isascii, items)):
+            self._spend(sum(map(len, items)))
             return list(items)
         return [self.encode(item, depth) for item in items]
 

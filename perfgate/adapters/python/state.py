@@ -5,10 +5,10 @@ from __future__ import annotations
 import gc
 import io
 import sys
-from functools import _lru_cache_wrapper
+from functools import _lru_cache_wrapper, lru_cache
 from itertools import compress, repeat
 from operator import is_
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 
 from ..kit.bytecode import is_installed, is_standard
 
@@ -33,7 +33,7 @@ def fingerprint(values: list[Any]) -> bytes | None:
 
     class Reader(Pickler):
         def reducer_override(self, value: Any) -> Any:
-            state = _state(value)
+            state = gc.get_referents(value) if _is_plain(type(value)) else _state(value)
             # Given as state, which is read after the object is remembered, it may refer back to it.
             return NotImplemented if state is None else (int, (), state)
 
@@ -43,6 +43,18 @@ def fingerprint(values: list[Any]) -> bytes | None:
     except Exception:
         return None
     return file.getvalue()
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(kind: Any) -> bool:
+    """Whether an instance is nothing but its attributes.
+
+    Those are read as the collector sees them. Pickling would trust `__getstate__`, which may hide a
+    cache, and would give each instance a real `__dict__`, which slows every later access.
+    """
+    members = (member for base in kind.__mro__[:-1] for member in vars(base).values())
+    native = any(type(member) in (MethodDescriptorType, WrapperDescriptorType) for member in members)
+    return kind.__new__ is object.__new__ and not native and kind.__name__ not in _STATELESS
 
 
 def _state(value: Any) -> object:
