@@ -26,7 +26,7 @@ NUMERIC = ("integer", "float", "quantity")
 
 _SAFE = 1 << 53
 _INTEGER = re.compile(r"[-+]?[0-9]+")
-_FLOAT = re.compile(r"(?i)[-+]?(nan|inf|infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?)")
+_FLOAT = re.compile(r"(?ai)[-+]?(nan|inf|infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?)")
 _PLAIN: dict[type, Kind] = {
     type(None): "null",
     bool: "boolean",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from perfgate.common.problems import PerfgateError, Problem, did_you_mean, error, some
-from perfgate.common.units import convert, decimal_text, dimension, parse
+from perfgate.common.units import convert, decimal_text, dimension, normal, parse
 from perfgate.corpus.edits import Revision, revised
 from perfgate.corpus.model import Bound, Bounds, Case, Compared, Performance
 from perfgate.corpus.suite import Suite
@@ -15,9 +15,9 @@ from perfgate.judge import oracle
 from perfgate.judge.bounds import allowed_value, tolerance, within
 from perfgate.judge.inputs import RunInputs
 from perfgate.judge.plan import declared
-from perfgate.judge.profiles import offers
+from perfgate.judge.profiles import Offer, offers
 from perfgate.judge.results import CaseResult, MetricResult
-from perfgate.protocol.messages import MetricInfo, Observation
+from perfgate.protocol.messages import Description, MetricInfo, Observation
 from perfgate.report.model import Report, runs
 
 _NO_LIMIT = "1" + "0" * 40
@@ -130,45 +130,40 @@ def wanted(inputs: RunInputs, asked: Collection[str], flag: str | None) -> Wante
             found.bounds[case.id] = bounds
         elif own:
             found.left_out[case.id] = "its bounds are limits without a reference"
+        elif bounds := _first_bounds(case.performance, inputs.head.descriptions[case.adapter], offer, flag):
+            found.bounds[case.id] = bounds
         else:
-            description = inputs.head.descriptions[case.adapter]
-            metrics = declared(description, offer.advertised) if description.metrics else None
-            if metrics:
-                metrics = {name: m for name, m in metrics.items() if offer.advertised not in m.paired_only}
-            if bounds := _first_bounds(case.performance, metrics, flag, offer.profile.sampling.tolerance):
-                found.bounds[case.id] = bounds
-            else:
-                found.left_out[case.id] = "the adapter declares no metric that this profile can bound"
+            found.left_out[case.id] = "the adapter has no primary or exact metric that this profile can bound"
     return found
 
 
 def _first_bounds(
-    performance: Performance, metrics: Mapping[str, MetricInfo] | None, flag: str | None, default: str | None
+    performance: Performance, description: Description, offer: Offer, flag: str | None
 ) -> dict[str, Bound]:
     """For the named or primary metrics, and those that other profiles bound; failing that, exact ones."""
     models = {name: bound for each in performance.profiles.values() for name, bound in each.metrics.items()}
-    if metrics is None:
+    metrics = declared(description, offer.advertised)
+    if not description.metrics:
         metrics = {
             name: MetricInfo(id=name, unit=b.unit, direction=b.direction) for name, b in models.items()
         }
-    metrics = {name: info for name, info in metrics.items() if parse(info.unit)}
     primary = [name for name, info in metrics.items() if info.primary] or list(metrics)[:1]
-    names = [name for name in (*(performance.metrics or primary), *models) if name in metrics]
+    able = {name: m for name, m in metrics.items() if parse(m.unit) and offer.advertised not in m.paired_only}
+    names = [name for name in (*(performance.metrics or primary), *models) if name in able]
     bounds = {}
-    for name in names or [name for name, info in metrics.items() if info.exact]:
-        info = metrics[name]
-        model = models.get(name)
-        if not model or dimension(model.unit) != dimension(info.unit):
-            model = Bound(unit=info.unit, direction=info.direction)
+    for name in names or [name for name, info in able.items() if info.exact]:
+        blank = Bound(unit=normal(able[name].unit), direction=able[name].direction)
+        model = models.get(name, blank)
+        if dimension(model.unit) != dimension(blank.unit):
+            model = blank
+        if model.tolerance_absolute and not (flag or model.tolerance_relative):
+            bounds[name] = replace(model, reference=None, maximum=None, minimum=None)
+            continue
         own = performance.metrics.get(name, Compared()).tolerance
-        slack = tolerance(flag, model.tolerance_relative, own, performance.tolerance, default)
-        absolute = None if flag or model.tolerance_relative else model.tolerance_absolute
-        bounds[name] = Bound(
-            unit=model.unit,
-            direction=model.direction,
-            tolerance_relative=None if absolute else decimal_text(slack),
-            tolerance_absolute=absolute,
+        slack = tolerance(
+            flag, model.tolerance_relative, own, performance.tolerance, offer.profile.sampling.tolerance
         )
+        bounds[name] = replace(blank, direction=model.direction, tolerance_relative=decimal_text(slack))
     return bounds
 
 

@@ -8,6 +8,7 @@ readings = json.loads(Path("readings.json").read_text())
 reply = {"formatVersion": 1, "implementation": {"id": "counter", "version": "1"}, "capabilities": []}
 METRICS = [
     {"id": "time", "unit": "ns/iteration", "primary": True, "exact": True, "pairedOnly": ["portable"]},
+    {"id": "noisy", "unit": "B"},
     {"id": "calls", "unit": "count", "exact": True},
     {"id": "rate", "unit": "count/s", "direction": "higher", "profiles": ["machine"]},
 ]
