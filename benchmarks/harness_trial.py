@@ -54,7 +54,7 @@ def trial(
         variables = {"PERFGATE_CACHE": str(Path(scratch, "cache")), **(env or {})}
 
         def gate() -> Timed:
-            command = [sys.executable, "-m", "perfgate", "run", "--against", base, "--output", report]
+            command = [sys.executable, "-m", "perfgate", "run", f"--against={base}", f"--output={report}"]
             done = timed([*command, *options], head, variables)
             if done.exit_status == 2:
                 sys.exit(f"perfgate gave an error:\n{done.output}")

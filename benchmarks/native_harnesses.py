@@ -146,8 +146,14 @@ def run_suite(suite: Suite, runs: int, slowed_runs: int) -> Trial:
 
     with tempfile.TemporaryDirectory() as scratch:
         write_suite(suite, Path(scratch))
-        counts = {"runs": runs, "slowed_runs": slowed_runs}
-        return trial(Path(scratch), slow_down, suite.own_command, prepare=suite.prepare, **counts)
+        return trial(
+            Path(scratch),
+            slow_down,
+            suite.own_command,
+            prepare=suite.prepare,
+            runs=runs,
+            slowed_runs=slowed_runs,
+        )
 
 
 def main() -> None:

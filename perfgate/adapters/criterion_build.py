@@ -153,7 +153,7 @@ def _into(directory: Path) -> dict[str, str]:
 def _compile(args: Sequence[str], copy: Path, directory: Path) -> list[Document]:
     override = f"--config=paths=[{json.dumps(str(copy), ensure_ascii=False)}]"
     command = ["cargo", "bench", "--no-run", "--quiet", "--message-format=json", override]
-    done = native.execute([*command, *args], merged=False, env=_into(directory))
+    done = native.execute([*command, f"--target-dir={directory}", *args], merged=False, env=_into(directory))
     messages = [json.loads(line) for line in done.stdout.split("\n") if line.startswith('{"reason"')]
     if done.returncode:
         said = [item["message"] for item in messages if item["reason"] == "compiler-message"]

@@ -85,7 +85,10 @@ def serve_harness(kind: type[Harness], argv: list[str]) -> None:
     identity = replies.implementation(harness.name)
     try:
         if mode == "--build":
-            harness.build()
+            from filelock import FileLock
+
+            with FileLock(work("build.lock")):  # Gates that run at once in one project share this side.
+                harness.build()
         elif mode == "--describe":
             profiles = [machine_profile(harness.runtime())]
             facts = replies.description(

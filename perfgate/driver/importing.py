@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,19 +50,21 @@ def import_files(
         raise error("import.output", "--output holds one report. Give one file, or leave --output out.")
     given = _instant(time, "--time") if time is not None else None
     commit, committed = _resolve(project.root, commit) if commit is not None else (None, None)
-    now = datetime.now(UTC)
-    imported: list[Imported] = []
+    read: list[tuple[Path, ImportedInputs, Results, str]] = []
+    own_times: list[datetime | None] = []
     problems: list[Problem] = []
-    earliest = datetime.min.replace(tzinfo=UTC)
     for path in paths:
         try:
             inputs, results, digest = _read(path)
-            own = given or (_instant(results.time, str(path)) if results.time else committed)
+            own_times.append(given or (_instant(results.time, str(path)) if results.time else committed))
+            read.append((path, inputs, results, digest))
         except PerfgateError as cause:
             problems += cause.problems
-            continue
-        when = max(own or now, earliest)
-        earliest = when + _TICK
+    if problems:
+        raise PerfgateError(problems)
+    imported = []
+    times = _in_order(own_times, datetime.now(UTC))
+    for (path, inputs, results, digest), own, when in zip(read, own_times, times, strict=True):
         context = Context(
             time=when.isoformat(timespec="microseconds").replace("+00:00", "Z"),
             commit=commit or results.commit,
@@ -70,13 +73,17 @@ def import_files(
         )
         report = build_report(inputs, {_name(project.root, path): digest}, {}, context)
         imported.append(Imported(path, inputs, report, bool(own and when - own > len(paths) * _TICK)))
-    if problems:
-        raise PerfgateError(problems)
     if output:
         files.write(output, encode(imported[0].report))
     for item in imported:
         archive.store(project.reports, item.report)
     return imported
+
+
+def _in_order(times: Sequence[datetime | None], now: datetime) -> list[datetime]:
+    """Times that strictly increase. A missing one is just before the next that is known, or before now."""
+    filled = list(accumulate(reversed(times), lambda later, own: own or later - _TICK, initial=now))[:0:-1]
+    return list(accumulate(filled, lambda earlier, own: max(own, earlier + _TICK)))
 
 
 def _read(path: Path) -> tuple[ImportedInputs, Results, str]:
@@ -121,7 +128,7 @@ def _instant(text: str, where: str) -> datetime:
     try:
         parsed = datetime.fromisoformat(text.strip())
         instant = parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC)
-        if instant.year < datetime.max.year:
+        if datetime.min.year < instant.year < datetime.max.year:
             return instant
     except (ValueError, OverflowError):
         pass

@@ -9,7 +9,7 @@ from .quantities import beside, quantity
 from .results import Case, Results
 from .text import cargo_lines, malformed, number
 
-_FIGURES = re.compile(r"(time|thrpt):\s+\[([^\[\]%]*)(\]?)$")
+_FIGURES = re.compile(r"(time|thrpt):\s+\[([^\[\]%]*)(\]|$)")
 _PROGRESS = re.compile(r"Benchmarking (.+): (?:Warming up for|Collecting \d+ samples|Analyzing)")
 _SHAPE = re.compile(r"time:\s+\[(?:\s*[\d.,]+\s*[^\s\d.,\]]+){3}")
 

@@ -24,7 +24,7 @@ def parse(text: str) -> object:
 def view(document: object, kind: type[T]) -> T:
     """The fields that a reader needs, checked."""
     try:
-        return msgspec.convert(document, kind)
+        return msgspec.convert(document, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as cause:
         raise FormatError("import.shape", f"{cause}. Give the file as the tool wrote it.") from None
 

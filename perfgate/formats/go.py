@@ -12,9 +12,9 @@ from .results import Results
 from .text import malformed, number
 
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
-_SETTING = re.compile(r"([a-z][^\sA-Z:]*):\s+(.+)")
+_SETTING = re.compile(r"([a-z][^\sA-Z:]{0,60}):\s+(\S.{0,300})")
 _OUTCOME = re.compile(r"--- (FAIL|SKIP): (Benchmark\S*)")
-_TRAILER = re.compile(r"(?:ok|FAIL)\s+(\S+)\s+(?:[\d.]+s|\(cached\))")
+_TRAILER = re.compile(r"(?:ok|FAIL)\s+(\S{1,300})\s+(?:[\d.]+s|\(cached\))")
 _BETTER = re.compile(r"Unit (\S+) .*\bbetter=(higher|lower)\b")
 _MACHINE = {"goos": "os", "goarch": "architecture", "cpu": "cpu"}
 _MOST_SETTINGS = 32
@@ -101,7 +101,7 @@ def _rows(lines: list[str]) -> list[_Row]:
             # A key that first comes among the results is a log line, not a setting.
             header = not rows and len(settings) < _MOST_SETTINGS
             if key == "pkg" or key in _MACHINE or (header or (key in settings and reported)):
-                settings = {**settings, key: setting[2]}
+                settings = {**settings, key: " ".join(setting[2].split())}
     if cut and not reported:
         raise malformed(_SHAPE, cut)
     return rows

@@ -92,7 +92,7 @@ class Results:
 
     def describe(self, **facts: object) -> None:
         """Note what makes figures comparable: never a host's name, a load or a clock speed."""
-        self.environment.update({key: str(fact) for key, fact in facts.items() if fact})
+        self.environment.update({key: " ".join(str(fact).split()) for key, fact in facts.items() if fact})
 
     def cases(self) -> dict[str, Case]:
         """By ID, in the file's order."""

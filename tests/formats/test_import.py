@@ -72,6 +72,13 @@ def test_times_increase_in_the_order_given(project):
     ]
 
 
+def test_a_file_with_no_time_does_not_displace_one_that_has_it(project):
+    items = imported(project, FILES["go"], pytest_file({"t": 1}, datetime="2020-01-01T00:00:01"), FILES["go"])
+    times = [item.report.context.time for item in items]
+    assert times[:2] == ["2020-01-01T00:00:00.999999Z", "2020-01-01T00:00:01.000000Z"]
+    assert times[2] > "2025"
+
+
 def test_the_commit_comes_from_the_file_unless_it_is_given(project, monkeypatch):
     file = pytest_file({"t": 1}, commit_info={"id": "abc123", "branch": "topic", "dirty": True})
     context = imported(project, file)[0].report.context

@@ -137,7 +137,7 @@ def test_criterion_reads_a_wrapped_name_and_a_rate_but_no_change():
 
 
 def test_criterion_reads_a_wrapped_name_without_the_progress_lines():
-    assert figures("group/long\n      time:   [1 ns 2 ns 3 ns]\n") == {"group/long": 2}
+    assert figures("group/long\n      time:   [1 ns 2 ns 3 ns]a log line\n") == {"group/long": 2}
 
 
 def test_criterion_gives_no_figure_for_a_panic_or_a_negative_time():
