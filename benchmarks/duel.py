@@ -12,11 +12,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.duelling import arena
-from benchmarks.duelling.gates import GATES
+from benchmarks.duelling.gates import GATES, Result
 from benchmarks.duelling.hard import HARD
 from benchmarks.support import noisy_neighbour, print_table
 
 RUNS = {"perfgate": 100, "perfgate-aslr": 10, "pytest-benchmark": 3, "pyperf": 1, "asv": 1, "hard": 5}
+
+
+def not_green(results: list[Result]) -> str:
+    return f"{sum(not each.green for each in results)}/{len(results)}" if results else "not run"
 
 
 def duel(runs: dict[str, int], conditions: list[str], scratch: Path) -> Iterator[list[object]]:
@@ -31,10 +35,7 @@ def duel(runs: dict[str, int], conditions: list[str], scratch: Path) -> Iterator
             yield [
                 name,
                 condition,
-                *(
-                    f"{sum(not each.green for each in set_)}/{len(set_)}" if set_ else "not run"
-                    for set_ in (same, edited)
-                ),
+                *map(not_green, (same, edited)),
                 f"{sum(each.flagged for each in slower)}/{len(slower) * len(arena.NAMES)}",
                 *(
                     f"{statistics.median(each.seconds for each in set_):.2f}"
@@ -51,12 +52,13 @@ def hard_cases(count: int, conditions: list[str], scratch: Path) -> Iterator[lis
                 runs = [project.gate(hard.edit()) for _ in range(count)]
             metrics = [report["cases"][0]["performance"]["metrics"]["run.elapsed"] for _, report in runs]
             change = statistics.median(float(each["measured"]) / float(each["reference"]) for each in metrics)
+            right = sum(run.exit_status == hard.slower for run, _ in runs)
             yield [
                 hard.name,
                 condition,
                 f"{statistics.median(float(each['reference']) for each in metrics):.3g} ns",
                 f"{change - 1:+.1%}",
-                f"{sum(run.exit_status == hard.slower for run, _ in runs)}/{count} {'red' if hard.slower else 'green'}",
+                f"{right}/{count} {'red' if hard.slower else 'green'}",
                 f"{statistics.median(run.seconds for run, _ in runs):.1f}",
             ]
 

@@ -18,6 +18,8 @@ from perfgate.version import VERSION
 
 _KEPT, _KEPT_SECONDS = 12, 6 * 3600
 """A checkout is dropped once it is neither among the latest nor possibly in use."""
+_BUILD_TREES = ("CMakeCache.txt", "CACHEDIR.TAG")
+"""Folders with these are tied to where they were made: a copy would build the original's sources."""
 
 
 class Version(NamedTuple):
@@ -127,6 +129,7 @@ def check_out(version: Version, head: Tree, overlay: Mapping[str, str], recipe: 
                         _copy(source.top / path, tree.top / path)
                 for path in overlay:
                     _copy(head.root / path, tree.root / path)
+                    os.utime(tree.root / path, follow_symlinks=False)  # newer than anything built from it
                 write(home / "stamp", _stamp(tree))
         _evict(home.parent)
     os.utime(home)
@@ -153,7 +156,8 @@ def _copied(top: Path) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         here = Path(folder)
         links = [name for name in folders if (here / name).is_symlink() or in_environment(here / name, top)]
-        folders[:] = sorted({*folders} - {".git", "__pycache__", *links})
+        tied = [name for name in folders if any((here / name / sign).exists() for sign in _BUILD_TREES)]
+        folders[:] = sorted({*folders} - {".git", "__pycache__", *links, *tied})
         yield from ((here / name).relative_to(top).as_posix() for name in (*names, *links) if name != ".git")
 
 

@@ -21,7 +21,7 @@ from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project
 from perfgate.judge.checks import Evidence, Trial
 from perfgate.judge.plan import plan
-from perfgate.judge.sequential import UNPAIRED_MINIMUM_ROUNDS
+from perfgate.judge.sequential import UNPAIRED
 from perfgate.protocol import replies
 from perfgate.protocol.replies import Breach
 from perfgate.protocol.requests import Request
@@ -112,7 +112,7 @@ def _follow(gate: Gate, adapter: _Correspondent) -> None:
         sampled = [trial for trial in planned.trials if not trial.once]
         while sampled := [trial for trial in sampled if _undecided(gate, trial, planned.judged)]:
             asked = len(adapter.waiting)
-            for _ in range(UNPAIRED_MINIMUM_ROUNDS):  # a trip to the device is worth many rounds
+            for _ in range(UNPAIRED["minimum_rounds"]):  # a trip to the device is worth many rounds
                 measure_in_batches(sampled, gate.adapter_for, gate.ledger)
             if len(adapter.waiting) > asked:
                 break

@@ -158,6 +158,7 @@ class Gate:
             seed=self.seed,
             options=Options(
                 profiles=request.profiles or self.project.config.profiles,
+                adapter=request.adapter,
                 tolerance=request.tolerance,
                 measure=request.measure,
                 timeout_seconds=request.timeout_seconds,

@@ -48,9 +48,17 @@ def check_sides(adapter: str, loaded: dict[str, set[str]], trees: dict[str, Tree
                 )
                 raise Breach("against.wrongSide", message)
     head, base = trees["head"], trees["base"]
+    # An adapter names the `.dist-info` of the project's own distribution, if it loaded code from that.
+    copies = [Path(path).name for path in loaded["head"] & loaded["base"] if path.endswith(".dist-info")]
     shared = {"/".join(Path(path).parts[-2:]) for path in loaded["head"] & loaded["base"]}
     own = {"/".join(Path(path).parts[-2:]) for path in _inside(head, loaded["head"])}
-    for path, blob in head.files.items():
-        if base.files.get(path, blob) != blob and (ending := "/".join(path.split("/")[-2:])) in shared - own:
-            message = f'Adapter "{adapter}": both sides loaded one installed copy of the edited {ending}.'
-            raise Breach("against.installedCopy", f"{message} {_REMEDY}")
+    edited = (
+        "/".join(path.split("/")[-2:])
+        for path, blob in head.files.items()
+        if base.files.get(path, blob) != blob
+    )
+    if copies := copies + sorted((shared - own).intersection(edited)):
+        message = (
+            f'Adapter "{adapter}": both sides loaded one installed copy of the project ({some(copies)}).'
+        )
+        raise Breach("against.installedCopy", f"{message} {_REMEDY}")

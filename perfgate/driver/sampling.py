@@ -16,7 +16,7 @@ from perfgate.driver.batches import AdapterFor
 from perfgate.driver.layout import fixed_layout
 from perfgate.driver.ledger import Ledger, WrongResult
 from perfgate.judge.checks import Evidence, Trial
-from perfgate.judge.inputs import Round
+from perfgate.judge.inputs import Round, Slices
 from perfgate.judge.schedule import Cost, Probe, pairs
 from perfgate.protocol.messages import BRIEF, FIXED_LAYOUT, STREAM, MeasurementRequest, Reply
 from perfgate.protocol.requests import Item
@@ -49,6 +49,7 @@ class _Sampler:
         self.trial, self.ledger, self.entry = trial, ledger, ledger.entry(trial)
         self.evidence = Evidence(trial, judged)
         self.policy = trial.offer.profile.sampling
+        self.given = [case.performance or Performance() for case in trial.arms]
         self.costs: list[Cost] = []
         self.overhead = 0.0
         """This trial's share of the seconds that the last round spent on anything but slices."""
@@ -66,27 +67,36 @@ class _Sampler:
             for arm in arms:
                 if lanes[arm].stream and entry.warmups[arm]:
                     self._slice(lanes[arm], arm, self.trial.measurement(1, entry.warmups[arm] - 1))
-        count = pairs(
-            self.costs, entry.iterations, self.policy, self.overhead, self.evidence.wants_long_round
-        )
+        long = self.evidence.wants_long_round
+        count = pairs(self.costs, entry.iterations, self.policy, self.overhead, long)
         rng.shuffle(arms)
         orders = [arms[:: -1 if index % 2 else 1] for index in range(count)]  # each leads equally often
         rng.shuffle(orders)
+        costly = any(cost.costly for cost in self.costs)
         asked = [
-            self.trial.measurement(entry.iterations[arm], entry.warmups[arm] if cost.costly else 0)
-            for arm, cost in enumerate(self.costs)
+            self.trial.measurement(n, w * costly)
+            for n, w in zip(entry.iterations, entry.warmups, strict=True)
         ]
         slices: list[list[dict[str, str]]] = [[], []]
         began = time.monotonic()
         for index, order in enumerate(orders, 1):
             for arm in order:
                 slices[arm].append(self._slice(lanes[arm], arm, asked[arm], brief=index < count))
-        subject, other = (
-            {name: " ".join(one[name] for one in arm) for name in arm[0]} if arm else {} for arm in slices
-        )
-        entry.rounds.append(Round(subject=subject, other=other))
+                if long and not lanes[arm].stream:
+                    asked[arm] = self._further(arm, asked[arm])
+        entry.rounds.append(Round(subject=_joined(slices[0]), other=_joined(slices[1])))
         self.evidence.add(entry.rounds[-1])
         return time.monotonic() - began
+
+    def _further(self, arm: int, last: MeasurementRequest) -> MeasurementRequest:
+        """Where each slice is a new process, only a longer warm-up gets it to the iterations not yet timed."""
+        reached = last.warmup_iterations + last.iterations
+        onward = (
+            self.costs[arm].scannable(self.policy)
+            and reached < self.policy.rare_every
+            and self.given[arm].warmup_iterations is None
+        )
+        return self.trial.measurement(last.iterations, reached if onward else self.entry.warmups[arm])
 
     def _slice(
         self, lane: _Lane, arm: int, asked: MeasurementRequest, *, brief: bool = False
@@ -98,7 +108,7 @@ class _Sampler:
     def _calibrate(self, lanes: Sequence[_Lane], arms: Sequence[int]) -> None:
         """Both sides of a comparison get the same requests, so that they stay in the same state."""
         entry, shared = self.entry, self.trial.kind == "base"
-        given = [case.performance or Performance() for case in self.trial.arms]
+        given = self.given
         fixed = [each.iterations is not None for each in given]
         probes: list[list[Probe]] = [[] for _ in lanes]
         costs = [Cost(each, lane.stream is not None) for each, lane in zip(probes, lanes, strict=True)]
@@ -137,6 +147,10 @@ class _Sampler:
             if dimension(metric.unit) == "time/iteration"
         ]
         return Probe(asked.iterations, max(times) * asked.iterations if times else wall, wall)
+
+
+def _joined(slices: Sequence[dict[str, str]]) -> Slices:
+    return {name: " ".join(each[name] for each in slices) for name in (slices[0] if slices else ())}
 
 
 @contextmanager

@@ -55,6 +55,13 @@ def build_recipe(config: Config, names: Iterable[str]) -> str:
     return digest([built, ascii((tools, flags))])
 
 
+def _ambient_python() -> str:
+    """perfgate's own interpreter, unless it is a private one behind a link, as pipx, uv and the action make."""
+    own, command = Path(sys.executable).parent, shutil.which("perfgate")
+    private = command and Path(command).parent.resolve() != own.resolve() == Path(command).resolve().parent
+    return (private and shutil.which("python3")) or sys.executable
+
+
 @dataclass
 class Site:
     side: str
@@ -140,7 +147,7 @@ class Site:
         }
 
     def _python(self, settings: AdapterConfig) -> str:
-        """The configured interpreter, else the project's own, else the active one, else perfgate's."""
+        """The configured interpreter, else the project's own, else the active one, else the ambient one."""
         configured = (settings.base_python if self.side == "base" else None) or settings.python
         if configured and "/" not in configured:
             return shutil.which(configured) or configured
@@ -150,7 +157,7 @@ class Site:
         candidates = [root / name for root in (self.tree.root, self.working.root) for name in names]
         if not configured and (active := os.environ.get("VIRTUAL_ENV")):
             candidates.append(Path(active, "bin", "python"))
-        return next((str(path) for path in candidates if path.exists()), configured or sys.executable)
+        return next((str(path) for path in candidates if path.exists()), configured or _ambient_python())
 
     def _redirected(self, words: Iterable[str]) -> list[str]:
         """Paths into the user's tree lead to this side's files, and to the user's installed dependencies."""

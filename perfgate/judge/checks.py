@@ -12,7 +12,7 @@ from perfgate.judge.bounds import within
 from perfgate.judge.inputs import Round
 from perfgate.judge.profiles import Offer
 from perfgate.judge.results import MetricResult, Status
-from perfgate.judge.sequential import RISK, UNPAIRED_MINIMUM_ROUNDS, Question, Tally, exp, log
+from perfgate.judge.sequential import UNPAIRED, Question, Tally, exp, log
 from perfgate.protocol.messages import MeasurementRequest, MetricRequest
 
 Kind = Literal["base", "bound", "relative"]
@@ -119,7 +119,7 @@ def _question(check: Check, judged: int) -> Question:
         near = float(unchanged)
         far = max(2 * allowed - near, allowed / 2)
     near, allowed, far = (sign * log(value * scale) for value in (near, allowed, far))
-    return Question(near, allowed, far, sign, judged, UNPAIRED_MINIMUM_ROUNDS if check.kind == "bound" else 1)
+    return Question(near, allowed, far, sign, judged, **(UNPAIRED if check.kind == "bound" else {}))
 
 
 def _judge_once(check: Check, taken: Round) -> MetricResult:
@@ -144,7 +144,7 @@ def _judge_sampled(check: Check, tally: Tally) -> MetricResult:
     if check.kind != "bound":
         reference = shown(0)
         allowed = rounded(float(EXACT.multiply(reference, allowed)))
-    half = series.half_width(RISK, series.rounds)
+    half = series.half_width(question.risk, series.rounds)
     low, high = sorted((shown(series.mean - half), shown(series.mean + half)))
     improved = False
     if check.reference is not None:  # surely better, and by as much as it may be worse

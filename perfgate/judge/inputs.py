@@ -26,6 +26,7 @@ class Shard(Closed, frozen=True, kw_only=True):
 class Options(Closed, frozen=True, kw_only=True):
     profiles: tuple[str, ...] = ()
     """The selected profiles, in order of preference."""
+    adapter: str | None = None
     tolerance: str | None = None
     measure: bool = True
     timeout_seconds: float | None = None

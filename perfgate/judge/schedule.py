@@ -8,7 +8,9 @@ from perfgate.corpus.settings import Sampling
 
 _MOST_ITERATIONS = 10**9
 _COSTLY_REQUEST = 0.002
-"""Past this overhead for each request, as with a process for each slice, slices are 20 times longer."""
+"""A request with more overhead than this is taken to start a process, which needs its own warm-up."""
+_COSTLY_ROUND, _LEAST_COSTLY_PAIRS = 0.08, 3
+"""Seconds of such overhead for each arm of a round."""
 _PAIRS, _PAIRS_AFTER_SLOW_START, _LONG_PAIRS = 6, 24, 12
 _SLOW_START = 0.1
 _ROUND_SLICES = 24
@@ -54,7 +56,10 @@ class Cost(NamedTuple):
         return max((wall - self.overhead) / last, self.iteration)
 
     def slice_seconds(self, policy: Sampling) -> float:
-        usual = policy.slice_milliseconds / 1000 * (20 if self.costly else 1)
+        """Short even where requests are costly: a longer slice is more likely to lose its processor."""
+        usual = policy.slice_milliseconds / 1000
+        if self.costly:
+            usual = max(2 * usual, min(self.overhead / 20, 0.02))
         ticks = [probe.timed * 1000 for probe in self.probes]
         coarse = all(abs(tick - round(tick)) < 1e-9 for tick in ticks) and any(ticks) and not all(ticks)
         return max(usual, 200 * min(filter(None, ticks)) / 1000) if coarse else usual
@@ -81,6 +86,10 @@ class Cost(NamedTuple):
             wanted = min(wanted, patience / self.pace)
         return max(1, min(round(wanted), _MOST_ITERATIONS))
 
+    def scannable(self, policy: Sampling) -> bool:
+        """Whether a round has time to look for a rare cost."""
+        return self.iteration * policy.rare_every <= policy.scan_seconds
+
     def warmup(self, iterations: int) -> int:
         """A slice's worth, unless an iteration is slow and the first one was no slower."""
         return (
@@ -95,14 +104,13 @@ def pairs(
 ) -> int:
     """Slices for each arm in one round. `start` is this case's share of the processes' start-up time."""
     seconds = max(cost.pace * count for cost, count in zip(costs, iterations, strict=True))
-    costly = any(cost.costly for cost in costs)
-    wanted = (
-        _PAIRS_AFTER_SLOW_START if start > _SLOW_START and not costly else _LONG_PAIRS if long else _PAIRS
-    )
-    if costly:
-        wanted //= 2
-    affordable = max(_ROUND_SLICES * policy.slice_milliseconds / 1000 * (5 if costly else 1), start / 2)
+    wanted = _PAIRS_AFTER_SLOW_START if start > _SLOW_START else _LONG_PAIRS if long else _PAIRS
+    affordable = max(_ROUND_SLICES * policy.slice_milliseconds / 1000, start / 2)
+    if any(cost.costly for cost in costs):
+        overhead = max(_COSTLY_REQUEST, *(cost.overhead for cost in costs))
+        wanted = max(_LEAST_COSTLY_PAIRS, min(_LONG_PAIRS, round(_COSTLY_ROUND / overhead)))
+        affordable = max(affordable, _COSTLY_ROUND)
     count = max(1, min(wanted, int(affordable / seconds))) if seconds else wanted
-    if long and max(cost.iteration for cost in costs) * policy.rare_every <= policy.scan_seconds:
+    if long and all(cost.scannable(policy) for cost in costs):
         count = max(count, math.ceil(policy.rare_every / min(iterations)))
     return count

@@ -17,8 +17,9 @@ from typing import Literal, NamedTuple
 RULE = "anytime-t/1"
 RISK = 0.01
 """Of failing an unchanged suite, and of passing one metric that is past the far edge."""
-UNPAIRED_MINIMUM_ROUNDS = 12
-"""A lone reading's noise is skewed, and the test assumes symmetry. See docs/figures.md."""
+UNPAIRED = {"minimum_rounds": 12, "caution": 100}
+"""A lone reading's noise is skewed, and the test assumes symmetry. It takes this many rounds, and a
+nominal risk this many times smaller, to keep the measured rates within `RISK`. See docs/figures.md."""
 
 _PRIOR = 0.25
 _LEAST_MARGIN = 0.0125
@@ -59,6 +60,11 @@ class Question(NamedTuple):
     judged: int = 1
     """How many questions share the risk of a false failure."""
     minimum_rounds: int = 1
+    caution: int = 1
+
+    @property
+    def risk(self) -> float:
+        return RISK / self.caution
 
 
 @cache
@@ -149,8 +155,8 @@ class Tally:
         if rounds < question.minimum_rounds:
             return "inconclusive"
         if series.mean > question.allowed + _TIE:
-            if series.mean - series.half_width(RISK / question.judged, rounds) > question.near:
+            if series.mean - series.half_width(question.risk / question.judged, rounds) > question.near:
                 return "failed"
-        elif series.mean + series.half_width(RISK, rounds) <= question.far + _TIE:
+        elif series.mean + series.half_width(question.risk, rounds) <= question.far + _TIE:
             return "passed"
         return "inconclusive"

@@ -180,6 +180,8 @@ class Outline:
             words += ["--against", against]
         for options in (run.options for run in self.runs[:1]):
             words += (word for profile in options.profiles for word in ("--profile", profile))
+            if options.adapter:
+                words += ["--adapter", options.adapter]
             if options.tolerance:
                 words += ["--tolerance", f"{decimal_text(Decimal(options.tolerance) * 100)}%"]
             if options.timeout_seconds:
