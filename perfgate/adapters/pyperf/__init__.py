@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from ..hosted.startup import Worker
 from ..kit.project import enter_project
-from ..kit.stack import with_stack_room
 
 _CHECKS = (
     "There are no expected results. Each benchmark runs once, and fails only if it or its script "
@@ -29,4 +28,4 @@ def main(argv: list[str]) -> None:
     if worker.mode == "--discover":
         discover(worker)
     else:
-        with_stack_room(Server(worker).serve)
+        Server(worker).serve()

@@ -15,7 +15,6 @@ import gc
 
 from ..hosted.startup import Worker
 from ..kit.project import enter_project
-from ..kit.stack import with_stack_room
 
 _CHECKS = (
     "Each test runs with its fixtures and its own assertions. The assertions are checked again after "
@@ -35,4 +34,4 @@ def main(argv: list[str]) -> None:
 
     gc.freeze()
     gc.enable()
-    with_stack_room(lambda: run_pytest(worker))
+    run_pytest(worker)
