@@ -6,7 +6,8 @@ from perfgate.common.problems import PerfgateError, error
 from perfgate.corpus.model import Case
 from perfgate.driver import archive, files
 from perfgate.driver.archive import load_evidence as read_report
-from perfgate.driver.gate import Progress, run_gate, select_cases
+from perfgate.driver.gate import run_gate, select_cases
+from perfgate.driver.gathering import Progress
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project, find_project
 from perfgate.driver.tree import is_own_message

@@ -5,7 +5,6 @@ lines are much alike.
 """
 
 import io
-import os
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
@@ -83,7 +82,7 @@ def _marked(sign: bytes, lines: list[bytes]) -> bytes:
 
 def _name(path: str) -> bytes:
     """A path as git writes it: in quotes, with octal escapes, unless it is plain ASCII."""
-    raw = os.fsencode(path)
+    raw = path.encode(errors="surrogateescape")
     escaped = b"".join(
         b"%c" % byte if 32 <= byte < 127 and byte not in b'"\\' else b"\\%03o" % byte for byte in raw
     )

@@ -96,11 +96,9 @@ def describe_base(
     side: Side,
     head: Side,
     former: Former,
-    project: Project,
     listing: Catalogue,
     cases: Sequence[Case],
     patterns: Sequence[str],
-    excluded: dict[str, str],
 ) -> Base:
     present = {name for case in (*listing.cases, *listing.related) for name in (case.id, *case.former_ids)}
     wanted = [matcher(pattern) for pattern in patterns or ["*"]]
@@ -119,11 +117,9 @@ def describe_base(
     return Base(
         side=side,
         self_check=(side.tree, side.artifacts) == (head.tree, head.artifacts),
-        excluded=excluded,
         removed=tuple(removed),
         performance=performance,
         added=tuple(added),
-        profiles={name: old for name, old in former.profiles.items() if old != project.profiles.get(name)},
         unreadable=former.unreadable,
         ran=tuple(ran),
     )

@@ -13,7 +13,8 @@ from perfgate.corpus.model import Case
 from perfgate.corpus.patch import patch
 from perfgate.corpus.suite import parse_suite
 from perfgate.driver import archive, files
-from perfgate.driver.gate import Progress, opened
+from perfgate.driver.gate import opened, run
+from perfgate.driver.gathering import Progress
 from perfgate.driver.git import ask_git
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import SUITE_MIB, Project
@@ -80,7 +81,7 @@ def baseline(project: Project, request: RunRequest, progress: Progress | None = 
         return candidates.unbounded(inputs, plan)
 
     with opened(project, request, progress) as gate:
-        report = gate.run(revise)
+        report = run(gate, revise)
     if report.status != "passed":
         return Baseline(report, b"", [])
     revisions = candidates.measured(plan, report)

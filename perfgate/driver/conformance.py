@@ -15,7 +15,8 @@ from perfgate.corpus.model import Case
 from perfgate.driver.adapter import Adapter
 from perfgate.driver.conformance_description import advice_on, faults_of
 from perfgate.driver.conformance_measuring import Advice, Measuring, Unmet, require_correct
-from perfgate.driver.gate import Gate, opened
+from perfgate.driver.gate import opened
+from perfgate.driver.gathering import Gate
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project
 from perfgate.driver.site import adapter_config, discovers

@@ -16,7 +16,8 @@ from perfgate.driver import files
 from perfgate.driver.adapter import Adapter
 from perfgate.driver.batches import Unanswered, measure_in_batches
 from perfgate.driver.catalogue import discovering
-from perfgate.driver.gate import Gate, opened
+from perfgate.driver.gate import opened
+from perfgate.driver.gathering import Gate
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project
 from perfgate.judge.checks import Evidence, Trial

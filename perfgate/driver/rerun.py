@@ -10,7 +10,8 @@ from perfgate.common.problems import Problem, error
 from perfgate.common.record import canonical
 from perfgate.corpus.model import Case
 from perfgate.driver.adapter import CONSTANT_SEED
-from perfgate.driver.gate import Gate, opened
+from perfgate.driver.gate import opened
+from perfgate.driver.gathering import Gate
 from perfgate.driver.ledger import kept
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project

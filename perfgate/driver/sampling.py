@@ -89,7 +89,7 @@ class _Sampler:
         return time.monotonic() - began
 
     def _further(self, arm: int, last: MeasurementRequest) -> MeasurementRequest:
-        """Where each slice is a new process, only a longer warm-up gets it to the iterations not yet timed."""
+        """Where each slice is a new process, only a longer warm-up reaches the iterations not yet timed."""
         reached = last.warmup_iterations + last.iterations
         onward = (
             self.costs[arm].scannable(self.policy)

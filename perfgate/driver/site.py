@@ -56,7 +56,7 @@ def build_recipe(config: Config, names: Iterable[str]) -> str:
 
 
 def _ambient_python() -> str:
-    """perfgate's own interpreter, unless it is a private one behind a link, as pipx, uv and the action make."""
+    """perfgate's own interpreter, unless it is a private one behind a link (pipx, uv, the action)."""
     own, command = Path(sys.executable).parent, shutil.which("perfgate")
     private = command and Path(command).parent.resolve() != own.resolve() == Path(command).resolve().parent
     return (private and shutil.which("python3")) or sys.executable
