@@ -5,7 +5,8 @@ import shlex
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,16 @@ from perfgate.common.problems import error
 from perfgate.common.record import sha256
 from perfgate.driver.files import cache_dir, write
 from perfgate.driver.git import ask_git, git
-from perfgate.driver.tree import Tree, commit_files, in_environment, read_tree
+from perfgate.driver.reaper import guest_mark, hold, locked
+from perfgate.driver.tree import (
+    SUBMODULE,
+    Tree,
+    commit_files,
+    has_commit,
+    has_repository,
+    in_environment,
+    read_tree,
+)
 from perfgate.version import VERSION
 
 _KEPT, _KEPT_SECONDS = 12, 6 * 3600
@@ -38,6 +48,8 @@ def resolve_commit(where: Path, ref: str) -> str:
     if commit := ask_git(where, "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}"):
         return commit
     git(where, "--version")
+    if any(map(has_repository, (where, *where.parents))):
+        git(where, "rev-parse")  # git says why it refuses a repository, such as another user's
     if not ask_git(where, "rev-parse", "-q", "--verify", "HEAD"):
         raise error(
             "against.noRepository", f'"{ref}" is no directory, and this is no git repository with a commit.'
@@ -83,23 +95,52 @@ def resolve_base(head: Tree, against: str, reports: str) -> Version:
     return version
 
 
-class Checkout(NamedTuple):
+@dataclass
+class Checkout:
     tree: Tree
     home: Path | None
     """Its folder in the cache; None for a directory that is used where it stands."""
+    fill: Callable[[], None] = lambda: None
+    """Writes its files into an empty tree."""
+    _steps: dict[Path, Callable[[], None]] = field(default_factory=dict, init=False)
 
     def once(self, step: str, work: Callable[[], None]) -> None:
         """Do a step, such as a build, unless this checkout has had it."""
         if self.home is None:
-            return work()
-        done = self.home / f"done-{sha256(step.encode())[:16]}"
-        if not done.exists():
-            with _locked(self.home):
+            # Another run's build would replace the programs that this one is measuring.
+            hold(cache_dir() / "work" / f"{sha256(os.fsencode(self.tree.root))[:20]}.lock")
+            work()
+        else:
+            self._steps[self.home / f"done-{sha256(step.encode())[:16]}"] = work
+            self.complete()
+
+    def complete(self) -> bool:
+        """Make good whatever is missing, and say whether anything was.
+
+        There is no stamp while anything writes to the tree. So what a step leaves when it fails or is killed,
+        such as half an object file that `make` would take for a whole one, is never built upon.
+        """
+        home = self.home
+        assert home
+        if _intact(home, self.tree) and all(done.exists() for done in self._steps):
+            return False
+        with locked(home.with_suffix(".lock")):
+            if not _intact(home, self.tree):
+                _empty(home)
+                try:
+                    self.tree.root.mkdir(parents=True)
+                    self.fill()
+                except BaseException:
+                    _remove(home)  # it may be what fills the disk
+                    raise
+                write(home / "stamp", _stamp(self.tree))
+            for done, work in self._steps.items():
                 if not done.exists():
+                    (home / "stamp").unlink()
                     work()
-                    write(self.home / "stamp", _stamp(self.tree))
                     done.touch()
-        return None
+                    write(home / "stamp", _stamp(self.tree))
+        return True
 
 
 def check_out(version: Version, head: Tree, overlay: Mapping[str, str], recipe: str) -> Checkout:
@@ -112,43 +153,49 @@ def check_out(version: Version, head: Tree, overlay: Mapping[str, str], recipe: 
         return Checkout(source, None)
     files = source.files | {source.prefix + path: blob for path, blob in overlay.items()}
     identity = (
-        version.commit or _stamp(source._replace(files=dict.fromkeys(_copied(source.top), ""))).decode()
+        f"{version.commit} {source.digest}"
+        if version.commit
+        else _stamp(source._replace(files=dict.fromkeys(_copied(source.top), ""))).decode()
     )
     key = sha256(os.fsencode(f"{VERSION} {source.top} {identity} {sorted(overlay.items())} {recipe}"))
     home = cache_dir() / "checkouts" / key[:20]
     tree = Tree(home / "tree", home / "tree" / source.prefix, files)
-    if not _intact(home, tree):
-        with _locked(home):
-            if not _intact(home, tree):
-                _remove(home)
-                tree.root.mkdir(parents=True)
-                if version.commit:
-                    _extract(source.top, version.commit, tree.top, home / "index")
-                else:
-                    for path in _copied(source.top):
-                        _copy(source.top / path, tree.top / path)
-                for path in overlay:
-                    _copy(head.root / path, tree.root / path)
-                    os.utime(tree.root / path, follow_symlinks=False)  # newer than anything built from it
-                write(home / "stamp", _stamp(tree))
-        _evict(home.parent)
+
+    def fill() -> None:
+        if version.commit:
+            _extract(source.top, version.commit, tree.top, home / "index")
+        else:
+            for path in _copied(source.top):
+                _copy(source.top / path, tree.top / path)
+        for path in overlay:
+            _copy(head.root / path, tree.root / path)
+            os.utime(tree.root / path, follow_symlinks=False)  # newer than anything built from it
+
+    checkout = Checkout(tree, home, fill)
+    made = checkout.complete()
     os.utime(home)
-    return Checkout(tree, home)
+    if made:
+        _evict(home.parent)
+    return checkout
 
 
 def _extract(repository: Path, commit: str, target: Path, index: Path) -> None:
     """Through an index of our own, so that filters apply and `export-ignore` does not."""
-    env = {"GIT_INDEX_FILE": str(index)}
+    env = {"GIT_INDEX_FILE": str(index), **guest_mark()}
     whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
-    git(repository, *whole, "read-tree", commit, env=env)
+    git(repository, *whole, "read-tree", "--no-recurse-submodules", commit, env=env)
     git(repository, *whole, "checkout-index", "--all", f"--prefix={target}/", env=env)
     entries = git(repository, "ls-files", "-z", "--stage", env=env).split("\0")
     index.unlink()
-    for details, path in (entry.split("\t", 1) for entry in entries if entry.startswith("160000")):
-        if (repository / path / ".git").exists():
-            _extract(
-                repository / path, resolve_commit(repository / path, details.split()[1]), target / path, index
-            )
+    for details, path in (entry.split("\t", 1) for entry in entries if entry.startswith(SUBMODULE)):
+        submodule, wanted = repository / path, details.split()[1]
+        if not has_repository(submodule):
+            continue
+        if not has_commit(submodule, wanted):
+            fetch = shlex.join(["git", "-C", os.path.relpath(submodule), "fetch", "origin", wanted])
+            message = f'Submodule "{path}" lacks the commit that {commit[:12]} uses. Run: {fetch}'
+            raise error("against.submodule", message)
+        _extract(submodule, wanted, target / path, index)
 
 
 def _copied(top: Path) -> Iterator[str]:
@@ -156,7 +203,7 @@ def _copied(top: Path) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         here = Path(folder)
         links = [name for name in folders if (here / name).is_symlink() or in_environment(here / name, top)]
-        tied = [name for name in folders if any((here / name / sign).exists() for sign in _BUILD_TREES)]
+        tied = [name for name in folders if any(os.path.lexists(here / name / sign) for sign in _BUILD_TREES)]
         folders[:] = sorted({*folders} - {".git", "__pycache__", *links, *tied})
         yield from ((here / name).relative_to(top).as_posix() for name in (*names, *links) if name != ".git")
 
@@ -187,18 +234,23 @@ def _intact(home: Path, tree: Tree) -> bool:
         return False
 
 
-@contextmanager
-def _locked(home: Path) -> Iterator[None]:
-    from filelock import FileLock
-
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(home.with_suffix(".lock")):
-        yield
-
-
 def _remove(home: Path) -> None:
     (home / "stamp").unlink(missing_ok=True)
     shutil.rmtree(home, ignore_errors=True)
+    for folder, folders, _ in os.walk(home):  # some builds leave folders read-only
+        for path in (Path(folder, name) for name in folders):
+            if not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(0o700)
+    shutil.rmtree(home, ignore_errors=True)
+
+
+def _empty(home: Path) -> None:
+    """The adapters' work folders stay, with nothing in them, because their names have been given out."""
+    kept = [path for path in home.glob("*") if path.name != "tree" and path.is_dir()]
+    _remove(home)
+    for path in kept:
+        path.mkdir(parents=True, exist_ok=True)
 
 
 def _evict(folder: Path) -> None:
@@ -207,4 +259,5 @@ def _evict(folder: Path) -> None:
         for used, home in homes[:-_KEPT]:
             if time.time() - used > _KEPT_SECONDS:
                 _remove(home)
-                home.with_suffix(".lock").unlink(missing_ok=True)
+                for suffix in (".lock", ".holder"):
+                    home.with_suffix(suffix).unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from perfgate.driver.reaper import watch
 from perfgate.protocol.messages import PROGRESS
 from perfgate.protocol.replies import Breach
 
@@ -58,6 +59,7 @@ class Process:
             for end in (stdin, stdout, stderr):
                 os.close(end)
         self.pid = self._child.pid
+        watch(self.pid, live=True)
         self._poll = select.poll()
         for end in self._open:
             os.set_blocking(end, False)
@@ -76,6 +78,7 @@ class Process:
     def __exit__(self, *_: object) -> None:
         if self._child.returncode is None:
             self.signal(signal.SIGKILL)
+            watch(self.pid, live=False)
             self._child.wait()
         self._close(*self._open)
 
@@ -172,6 +175,7 @@ class Process:
         if pid:
             self._child.returncode = os.waitstatus_to_exitcode(status)
             self.signal(signal.SIGKILL)  # whatever it left behind
+            watch(self.pid, live=False)
             # A child starts with its parent's peak, so only a higher one is its own.
             if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
                 self._peak_bytes = usage.ru_maxrss * _RSS_UNIT

@@ -17,6 +17,8 @@ from perfgate.driver.git import ask_git, git
 _BY_PRODUCTS = re.compile(
     r"(^|/)(__pycache__|node_modules|\.git|\.\w+_cache|\.benchmarks|\.partial-\w+)(/|$)|\.(log|pyc)$"
 )
+SUBMODULE = "160000"
+"""The mode that git lists one with."""
 _OWN_MESSAGE = re.compile(rb'"(requestDigest|performanceProfiles|schemaVersion)"\s*:')
 
 
@@ -61,15 +63,31 @@ def is_own_message(path: Path) -> bool:
 def in_environment(path: Path, top: Path) -> bool:
     """Whether a path under `top` belongs to installed dependencies, not to the project."""
     return any(
-        each.name in ("site-packages", "node_modules") or (each / "pyvenv.cfg").exists()
+        each.name in ("site-packages", "node_modules") or os.path.lexists(each / "pyvenv.cfg")
         for each in (path, *path.parents)
         if top in each.parents
     )
 
 
+def has_repository(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
+
+
 def commit_files(top: Path, commit: str) -> dict[str, str]:
-    entries = (entry.split("\t", 1) for entry in git(top, "ls-tree", "-rz", commit).split("\0") if entry)
-    return {path: details.split()[2] for details, path in entries}
+    """A submodule stands for its own files, if it is checked out and has the commit."""
+    files = {}
+    for entry in filter(None, git(top, "ls-tree", "-rz", commit).split("\0")):
+        details, path = entry.split("\t", 1)
+        mode, _, blob = details.split()
+        if mode == SUBMODULE and has_repository(top / path) and has_commit(top / path, blob):
+            files |= {f"{path}/{name}": each for name, each in commit_files(top / path, blob).items()}
+        else:
+            files[path] = blob
+    return files
+
+
+def has_commit(repository: Path, commit: str) -> bool:
+    return ask_git(repository, "cat-file", "-e", commit) is not None
 
 
 def read_tree(root: Path, reports: Path) -> Tree:
@@ -78,21 +96,25 @@ def read_tree(root: Path, reports: Path) -> Tree:
     files: dict[str, str] = {}
     if found and (top == root or ask_git(root, "check-ignore", "-q", ".") is None):
         listing = git(top, "ls-files", "-zt", "--stage", "--modified", "--others", "--exclude-standard")
-        others, edited = [], []
+        others, edited, submodules = [], set(), set()
         for entry in filter(None, listing.split("\0")):
             if entry[0] == "?":
                 others.append(entry[2:])
             else:
                 details, path = entry.split("\t", 1)
-                files[path] = details.split()[2]
-                edited += [path] * (entry[0] in "CM")
+                _, mode, files[path], _ = details.split()
+                if mode == SUBMODULE and has_repository(top / path):
+                    submodules.add(path)
+                elif entry[0] in "CM":
+                    edited.add(path)
         for path in edited:
-            if (top / path).is_dir() and not (top / path).is_symlink():  # a submodule
-                files[path] = read_tree(top / path, reports).digest
-            elif blob := blob_id(top / path):
+            if blob := blob_id(top / path):
                 files[path] = blob
             else:
-                files.pop(path, None)
+                del files[path]
+        for path in submodules:
+            del files[path]
+            files |= {f"{path}/{name}": blob for name, blob in read_tree(top / path, reports).files.items()}
     else:
         top, others = root, list(_walk(root, reports))
     environments = tuple(path.removesuffix("pyvenv.cfg") for path in others if path.endswith("/pyvenv.cfg"))
@@ -106,11 +128,8 @@ def read_tree(root: Path, reports: Path) -> Tree:
         try:
             if not is_own_message(file) and file.lstat().st_size and (blob := blob_id(file)):
                 files[name] = blob
-        except (
-            FileNotFoundError,
-            PermissionError,
-        ):  # another job's passing file, or one that no adapter can read
-            continue
+        except (FileNotFoundError, PermissionError):
+            continue  # another job's passing file, or one that no adapter can read
     return Tree(top, root, files)
 
 
