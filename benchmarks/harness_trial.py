@@ -6,6 +6,7 @@ The project is copied twice, and is never changed. Both tools are timed warm: af
 """
 
 import argparse
+import os
 import shlex
 import shutil
 import statistics
@@ -51,7 +52,7 @@ def trial(
         base, head, report = (Path(scratch, name) for name in ("base", "head", "report.json"))
         for side in (base, head):
             shutil.copytree(project, side, symlinks=True)
-        variables = {"PERFGATE_CACHE": str(Path(scratch, "cache")), **(env or {})}
+        variables = {"PERFGATE_CACHE": str(Path(scratch, "cache")), **os.environ, **(env or {})}
 
         def gate() -> Timed:
             command = [sys.executable, "-m", "perfgate", "run", f"--against={base}", f"--output={report}"]

@@ -139,7 +139,7 @@ def write_suite(suite: Suite, root: Path) -> None:
         (root / name).write_text(text)
 
 
-def run_suite(suite: Suite, runs: int, slowed_runs: int) -> Trial:
+def run_suite(suite: Suite, args: argparse.Namespace) -> Trial:
     def slow_down(root: Path) -> None:
         code = root / next(iter(suite.files))
         code.write_text(code.read_text().replace("20000", "22000"))
@@ -149,19 +149,20 @@ def run_suite(suite: Suite, runs: int, slowed_runs: int) -> Trial:
         return trial(
             Path(scratch),
             slow_down,
-            suite.own_command,
+            None if args.no_own_run else suite.own_command,
             prepare=suite.prepare,
-            runs=runs,
-            slowed_runs=slowed_runs,
+            runs=args.runs,
+            slowed_runs=args.slowed_runs,
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("harnesses", nargs="*", default=list(SUITES), help=", ".join(SUITES))
+    parser.add_argument("--no-own-run", action="store_true", help="leave out the harness's default run")
     add_counts(parser)
     args = parser.parse_args()
-    print_trials((name, run_suite(SUITES[name], args.runs, args.slowed_runs)) for name in args.harnesses)
+    print_trials((name, run_suite(SUITES[name], args)) for name in args.harnesses)
 
 
 if __name__ == "__main__":
