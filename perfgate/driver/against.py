@@ -20,8 +20,8 @@ from perfgate.judge.selection import matcher
 from perfgate.protocol.replies import Breach
 
 
-def overlay(project: Project, head: Tree, base: Tree, listing: Catalogue) -> dict[str, str]:
-    """The benchmark sources whose head version the base lacks: blob IDs by path from the root."""
+def benchmark_sources(project: Project, head: Tree, listing: Catalogue) -> dict[str, str]:
+    """The files that both sides take from the head: blob IDs by path from the root."""
     paths = {path for each in listing.discoveries.values() for path in each.benchmark_sources}
     for pattern in project.config.benchmarks:
         matches = [] if Path(pattern).is_absolute() else list(project.root.glob(pattern))
@@ -38,7 +38,12 @@ def overlay(project: Project, head: Tree, base: Tree, listing: Catalogue) -> dic
     paths.update(path.removeprefix(head.prefix) for path in data)
     inside = (path for path in map(os.path.normpath, paths) if not path.startswith(("../", "/")))
     blobs = {path: head.files.get(head.prefix + path) or blob_id(head.root / path) for path in inside}
-    return {path: blob for path, blob in blobs.items() if blob and base.files.get(base.prefix + path) != blob}
+    return {path: blob for path, blob in blobs.items() if blob}
+
+
+def overlay(sources: dict[str, str], base: Tree) -> dict[str, str]:
+    """The benchmark sources whose head version the base lacks."""
+    return {path: blob for path, blob in sources.items() if base.files.get(base.prefix + path) != blob}
 
 
 def embedded(paths: Iterable[str], head: Tree, base: Tree) -> str | None:
@@ -116,7 +121,6 @@ def describe_base(
             ran += [case.id] * (side.observations.get(case.id, {}).get("status") != "skipped")
     return Base(
         side=side,
-        self_check=(side.tree, side.artifacts) == (head.tree, head.artifacts),
         removed=tuple(removed),
         performance=performance,
         added=tuple(added),

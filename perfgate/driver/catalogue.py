@@ -59,7 +59,7 @@ def catalogue(
                     Problem(code="discovery.missing", message=message, path=case.path, line=case.line)
                 )
 
-    if request.adapter:
+    if request.adapter is not None:
         adapter_config(config, request.adapter)
     cases, related = list(completed(corpus.cases)), tuple(completed(corpus.related))
     if problems:

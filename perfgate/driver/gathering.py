@@ -85,9 +85,10 @@ class Gate:
 
     def describe(self, side: str) -> None:
         self._describe(side, dict.fromkeys(case.adapter for case in self.cases))
-        if side == "head" and self.cases and profiles.undefined(self.inputs()):
-            # An adapter outside the selection may be the one that defines it.
-            self._describe(side, dict.fromkeys(case.adapter for case in self.listing.cases))
+        # A selected profile may belong to an adapter outside the selection, or to the built-in ones.
+        for name in dict.fromkeys([*(case.adapter for case in self.listing.cases), "command"]):
+            if side == "head" and self.cases and profiles.undefined(self.inputs()):
+                self._describe(side, [name])
 
     def runnable(self, side: str, cases: Iterable[Case]) -> list[Case]:
         return [case for case in cases if obstacle(case, self.sides[side]) is None]
@@ -101,6 +102,8 @@ class Gate:
             usable = [offer for offer in profiles.offers(self.inputs(), name) if not offer.misfit]
             reply = self._adapter(side, name, usable[0].profile.limits if usable else Limits()).observe(own)
             loaded = self.loaded.setdefault(name, {})[side] = origins.located(tree, reply.origins)
+            if side == "head":
+                origins.check_installation(name, loaded, tree)
             observations = {
                 case.id: kept(case, reply.observations[case.id], self.ledger.secrets) for case in own
             }
@@ -161,7 +164,7 @@ class Gate:
             )
         context = replace(
             context,
-            against=self.request.against,
+            against=self.request.against if self.request.measure else None,
             base_commit=self.commits.get("base"),
             seconds=round(time.monotonic() - self.began, 3),
             round_seconds=self.ledger.round_seconds,

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perfgate.common.problems import some
-from perfgate.driver.tree import Tree, in_environment
+from perfgate.driver.tree import Tree, blob_id, in_environment
 from perfgate.protocol.replies import Breach
 
 _REMEDY = (
-    "Make the adapter load the code from its working directory (a relative PYTHONPATH in its `env`, "
-    "a `build` that compiles in place), or give the base its own environment with `basePython`."
+    'Have it load the code from its working directory, as with `env = { PYTHONPATH = "lib" }` or a `build` '
+    "that compiles in place, or give the base its own environment with `basePython`."
 )
 
 
@@ -30,6 +30,23 @@ def own_files(tree: Tree, paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(os.path.relpath(path, tree.root) for path in _inside(tree, paths)))
 
 
+def check_installation(adapter: str, loaded: set[str], tree: Tree) -> None:
+    """Code that was loaded from an installed copy of the project must be what the tree has now."""
+    if not _inside(tree, loaded) & {str(tree.root), str(tree.top)} and not any(
+        path.endswith(".dist-info") for path in loaded
+    ):
+        return
+    sources: dict[str, list[str]] = {}
+    for path in tree.files:
+        sources.setdefault(path.rpartition("/")[2], []).append(path)
+    for path in sorted(loaded):
+        module = path.partition("/site-packages/")[2]
+        same = [each for each in sources.get(Path(module).name, ()) if f"/{each}".endswith(f"/{module}")]
+        if same and blob_id(Path(path)) not in {blob_id(tree.top / each) for each in same}:
+            message = f'Adapter "{adapter}" loaded an installed copy of {same[0]} that is out of date.'
+            raise Breach("head.staleInstall", f"{message} Install the project again, or as editable.")
+
+
 def check_sides(adapter: str, loaded: dict[str, set[str]], trees: dict[str, Tree], working: Tree) -> None:
     """`loaded` and `trees` are by side."""
     for side, tree in trees.items():
@@ -42,7 +59,9 @@ def check_sides(adapter: str, loaded: dict[str, set[str]], trees: dict[str, Tree
             if not other.top.is_relative_to(tree.top):
                 foreign -= _inside(tree, foreign)
             if foreign:
-                names = some(own_files(other, foreign))
+                names = some(
+                    "a copy installed" if name == "." else name for name in own_files(other, foreign)
+                )
                 message = (
                     f'Adapter "{adapter}": the {side} loaded {names} from the other side\'s tree. {_REMEDY}'
                 )

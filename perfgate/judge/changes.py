@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Literal
 
 from perfgate.common.units import convert, decimal_text, dimension
 from perfgate.corpus.model import Bound, Bounds, Compared, Performance, Relation
 from perfgate.corpus.settings import Profile
 from perfgate.judge.bounds import allowed_value, tolerance, within
 from perfgate.judge.inputs import RunInputs
+from perfgate.judge.profiles import offers
 from perfgate.judge.results import Change
 
 _Difference = tuple[str, str | None, str | None]
@@ -22,9 +24,14 @@ def weakenings(inputs: RunInputs) -> Iterator[Change]:
         yield Change(kind="loosened", subject="the base's suites", what="unreadable, so not compared")
     for name in base.removed:
         yield Change(kind="removed", subject=name, what="case")
+    in_force = (each.profile for name in inputs.head.descriptions for each in offers(inputs, name))
+    usual = min(
+        (tolerance(inputs.options.tolerance, each.sampling.tolerance) for each in in_force),
+        default=tolerance(),
+    )
     for case in inputs.cases:
         if case.id in base.performance:
-            yield from _changes(case.id, _of_case(base.performance[case.id], case.performance))
+            yield from _changes(case.id, _of_case(base.performance[case.id], case.performance, str(usual)))
     for name, old in sorted(base.profiles.items()):
         new = inputs.profiles.get(name, Profile())
         differences = _of_tolerance(
@@ -35,15 +42,16 @@ def weakenings(inputs: RunInputs) -> Iterator[Change]:
 
 def _changes(subject: str, differences: Iterator[_Difference]) -> Iterator[Change]:
     for what, before, after in differences:
-        kind = "removed" if after is None else "loosened"
-        yield Change(kind=kind, subject=subject, what=what, before=before, after=after)  # type: ignore[arg-type]
+        kind: Literal["removed", "loosened"] = "removed" if after is None else "loosened"
+        yield Change(kind=kind, subject=subject, what=what, before=before, after=after)
 
 
-def _of_case(old: Performance, new: Performance | None) -> Iterator[_Difference]:
+def _of_case(old: Performance, new: Performance | None, usual: str) -> Iterator[_Difference]:
+    """`usual` is the tolerance of a case that gives none."""
     if new is None:
         yield "performance", None, None
         return
-    yield from _of_tolerance("tolerance", tolerance(old.tolerance), tolerance(new.tolerance))
+    yield from _of_tolerance("tolerance", tolerance(old.tolerance, usual), tolerance(new.tolerance, usual))
     if new.metrics and not old.metrics:
         yield "metrics", "the primary one", ", ".join(sorted(new.metrics))
     for name in sorted({*old.metrics, *new.metrics}):
@@ -51,7 +59,7 @@ def _of_case(old: Performance, new: Performance | None) -> Iterator[_Difference]
         if name not in new.metrics:
             yield f"metrics.{name}", None, None
         elif before is not None or after is not None:
-            limits = tolerance(before, old.tolerance), tolerance(after, new.tolerance)
+            limits = tolerance(before, old.tolerance, usual), tolerance(after, new.tolerance, usual)
             yield from _of_tolerance(f"metrics.{name}.tolerance", *limits)
     for profile, bounds in sorted(old.profiles.items()):
         kept = new.profiles.get(profile, Bounds())

@@ -39,7 +39,7 @@ def judge_observation(case: Case, observation: Observation, *, timed: bool = Fal
     if status == "error":
         return Outcome("error", "adapter.caseError", (detail,))
     if status == "skipped":
-        return Outcome("skipped", "skip.declared", (detail,), declared_skip=not timed)
+        return Outcome("skipped", "skip.declared", (detail,), declared_skip=case.discovered and not timed)
     if mismatches := check(case, observation, timed=timed):
         return Outcome(
             "failed", "correctness.timedMismatch" if timed else "correctness.mismatch", (), mismatches

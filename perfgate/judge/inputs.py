@@ -54,6 +54,8 @@ class Base(Closed, frozen=True, kw_only=True):
     side: Side
     self_check: bool = False
     """Both sides are the same code, on purpose."""
+    replaced: tuple[str, ...] = ()
+    """Benchmark sources that the change edits. Both sides ran the head's."""
     excluded: dict[str, str] = {}
     """Cases that the base cannot run as the head does, with the reason."""
     removed: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from perfgate.judge.bounds import allowed_value, tolerance, within, worsen
 from perfgate.judge.checks import Check, Trial, trial_key
 from perfgate.judge.correctness import Outcome, judge_correctness
 from perfgate.judge.inputs import Base, RunInputs
-from perfgate.judge.profiles import Offer, offers
+from perfgate.judge.profiles import Offer, misspelled, offers
 from perfgate.judge.results import Reason
 from perfgate.protocol.messages import Description, MetricInfo, MetricRequest
 
@@ -49,14 +49,20 @@ def plan(inputs: RunInputs) -> Plan:
         for name, bounds in (case.performance.profiles.items() if case.performance else ())
         for relation in bounds.relative
     }
+    slips = misspelled(inputs)
     trials: list[Trial] = []
     not_compared = {}
     for case in correct.values():
         if case.performance is None or not inputs.options.measure:
             continue
-        if not allowed:
-            outcomes[case.id] = Outcome("skipped", "run.stopped" if inputs.fault else "measure.blocked")
-        elif not inputs.options.profiles and inputs.base is None:
+        unasked = not inputs.options.profiles and inputs.base is None
+        if inputs.fault and (unasked or not allowed):
+            outcomes[case.id] = Outcome("skipped", "run.stopped")
+        elif not allowed:
+            outcomes[case.id] = Outcome("skipped", "measure.blocked")
+        elif slip := next(filter(None, map(slips.get, sorted(case.performance.profiles))), None):
+            outcomes[case.id] = Outcome("error", "profile.misspelled", slip)
+        elif unasked:
             outcomes[case.id] = Outcome("skipped", "profile.notSelected")
         else:
             try:
@@ -114,19 +120,17 @@ class _Planner:
         self.description = inputs.head.descriptions[case.adapter]
         self.offer = self._choose(available, targets)
         self.declared = declared(self.description, self.offer.advertised)
-        own = performance.profiles if inputs.options.profiles else {}
-        self.bounds = own.get(self.offer.name, Bounds())
+        self.bounds = performance.profiles.get(self.offer.name, Bounds())
 
     def _choose(self, available: list[Offer], targets: set[tuple[str, str]]) -> Offer:
         fitting = [offer for offer in available if not offer.misfit]
-        if self.inputs.options.profiles:
-            for offer in fitting:
-                bounds = self.performance.profiles.get(offer.name)
-                if bounds and (bounds.metrics or bounds.relative):
-                    return offer
-            for offer in fitting:  # the yardstick of another case's bound needs none of its own
-                if (offer.name, self.case.id) in targets:
-                    return offer
+        for offer in fitting:
+            bounds = self.performance.profiles.get(offer.name)
+            if bounds and (bounds.metrics or bounds.relative):
+                return offer
+        for offer in fitting:  # the yardstick of another case's bound needs none of its own
+            if (offer.name, self.case.id) in targets:
+                return offer
         if self.inputs.base and fitting:
             named = self.performance.metrics.keys()
             able = (each for each in fitting if named <= declared(self.description, each.advertised).keys())
@@ -232,11 +236,11 @@ class _Planner:
             info = MetricInfo(id=name, unit=bound.unit)
         else:
             raise _Unmeasurable("metric.noUnit", name)
-        return (
-            msgspec.structs.replace(info, direction="higher")
-            if bound and bound.direction == "higher"
-            else info
-        )
+        # A floor under a declared time or count does not make more of it better.
+        open_to_doubt = not self.description.metrics or dimension(info.unit).endswith("/time")
+        if bound and bound.direction == "higher" and open_to_doubt:
+            return msgspec.structs.replace(info, direction="higher")
+        return info
 
 
 def _request(info: MetricInfo) -> MetricRequest:

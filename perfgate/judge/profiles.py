@@ -1,6 +1,7 @@
 """Which profiles an adapter can be measured under on a machine, and why not the others."""
 
 from collections.abc import Iterable, Mapping
+from difflib import ndiff
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -49,6 +50,22 @@ def defined(files: Iterable[str], descriptions: Iterable[Description]) -> list[s
 def undefined(inputs: RunInputs) -> list[str]:
     known = defined(inputs.profiles, inputs.head.descriptions.values())
     return [name for name in inputs.options.profiles if name not in known]
+
+
+def misspelled(inputs: RunInputs) -> dict[str, tuple[str, str]]:
+    """Names in bounds that nothing defines and that are a slip of the pen from one that something does.
+
+    Any other undefined name may be the ID of another machine, and those differ in digits or in much.
+    """
+    known = sorted(defined(inputs.profiles, inputs.head.descriptions.values()))
+    written = {name for case in inputs.cases if case.performance for name in case.performance.profiles}
+    slips = {}
+    for name in written.difference(known):
+        for meant in known:
+            edits = [each[2] for each in ndiff(name, meant) if each[0] in "+-"]
+            if len(edits) <= min(2, len(meant) // 3) and not any(map(str.isdigit, edits)):
+                slips[name] = name, meant
+    return slips
 
 
 def _misfit(needs: Requirements, machine: Machine) -> str:

@@ -29,6 +29,7 @@ SENTENCES = {
     "measure.blocked": "Not measured, because a case did not pass correctness.",
     "measure.missing": "No measurement was given. `perfgate requests --observations` says what to ask for.",
     "measure.otherArm": "It is measured beside {0}, which went wrong while it was timed: {1}",
+    "measure.unjudged": "Its trial ended on a timed result that is not wrong, so it was not judged.",
     "measure.zero": "{0} read zero over {1} iterations. The clock is too coarse, or nothing was timed.",
     "metric.noUnit": "The unit of {0} is unknown. Declare the adapter's metrics in its description.",
     "metric.none": "The adapter declares no metrics and the case names none. Declare one in --describe.",
@@ -38,6 +39,9 @@ SENTENCES = {
     "performance.notReached": "The budget ended before it was measured. Raise --budget.",
     "performance.regression": "{0} is worse than the base's by more than the tolerance.",
     "performance.relative": "{0} is past its bound relative to another case.",
+    "profile.misspelled": (
+        'Its bounds are for "{0}", which nothing defines. Did you mean "{1}"? If not, add profiles/{0}.toml.'
+    ),
     "profile.noneApplies": "No selected profile applies ({0}). See `perfgate describe`.",
     "profile.notSelected": "Correct, but not measured. Use --profile ID, --against REF or --no-measure.",
     "run.imported": "Imported from {0}: these numbers feed history, and are no evidence of correctness.",
@@ -47,7 +51,7 @@ SENTENCES = {
     "selection.empty": "No case is selected.",
     "shard.incomplete": "The shards do not hold each selected case exactly once.",
     "skip.capability": "The adapter lacks an optional capability: {0}.",
-    "skip.declared": "The harness skips it: {0}",
+    "skip.declared": "The adapter skips it: {0}",
     "skip.new": "It is skipped ({0}), but the base runs it. Run it, or remove it.",
 }
 

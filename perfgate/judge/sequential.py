@@ -10,6 +10,7 @@ Each is tested on one side of a two-sided interval, so together they spend no mo
 """
 
 import math
+from bisect import insort
 from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
@@ -41,7 +42,10 @@ def exp(value: float) -> float:
 
 
 def median(values: Sequence[float]) -> float:
-    ordered = sorted(values)
+    return _middle(sorted(values))
+
+
+def _middle(ordered: Sequence[float]) -> float:
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
@@ -81,9 +85,11 @@ class _Series:
     def __init__(self) -> None:
         self.rounds = 0
         self.mean = self.squares = self.level = 0.0
+        self.best, self.worst = math.inf, -math.inf
 
     def add(self, value: float, level: float) -> None:
         self.rounds += 1
+        self.best, self.worst = min(self.best, value), max(self.worst, value)
         step = value - self.mean
         self.mean += step / self.rounds
         self.squares += step * (value - self.mean)
@@ -106,6 +112,7 @@ class Tally:
         """Whether long rounds have shown that the median hides nothing. Later rounds may be short."""
         self._medians, self._means = _Series(), _Series()
         self._gaps: list[float] = []
+        self._agreement = 0
 
     @property
     def series(self) -> _Series:
@@ -123,8 +130,7 @@ class Tally:
         total = self._log_mean(subject) - total_level
         self._medians.add(sign * typical, typical_level)
         self._means.add(sign * total, total_level)
-        if not self.even:
-            self._weigh_evenness(total - typical, (subject, other) if other else (subject,))
+        self._weigh_evenness(total - typical, (subject, other) if other else (subject,))
         self.decision = self._decide(self.series.rounds)
 
     def rounds_needed(self) -> int | None:
@@ -139,10 +145,13 @@ class Tally:
     def _weigh_evenness(self, gap: float, arms: Sequence[Sequence[float]]) -> None:
         """One round settles it if neither arm has a lump at all. Otherwise two must agree, and most."""
         margin = max((self.question.far - self.question.allowed) / 2, _LEAST_MARGIN)
-        self._gaps.append(gap)
-        smooth = all(abs(self._log_mean(arm) - log(median(arm))) <= margin for arm in arms)
-        agreeing = sum(abs(each) <= margin for each in self._gaps)
-        self.even = agreeing >= (1 if smooth else 2) and abs(median(self._gaps)) <= margin
+        insort(self._gaps, gap)
+        if self._agreement < 2 and abs(gap) <= margin:
+            smooth = all(abs(self._log_mean(arm) - log(median(arm))) <= margin for arm in arms)
+            self._agreement += 2 if smooth else 1
+        # Under a bound of zero, no slice may be overlooked.
+        admits_some = self.question.allowed != log(0)
+        self.even = admits_some and self._agreement >= 2 and abs(_middle(self._gaps)) <= margin
 
     def _log_mean(self, readings: Sequence[float]) -> float:
         """Slices do equal work, so rates average harmonically."""
@@ -158,5 +167,8 @@ class Tally:
             if series.mean - series.half_width(question.risk / question.judged, rounds) > question.near:
                 return "failed"
         elif series.mean + series.half_width(question.risk, rounds) <= question.far + _TIE:
-            return "passed"
+            # A reading of zero has no true logarithm, and would outweigh any number of rounds past the limit.
+            zeros = series.worst - series.best > -log(_ZERO) / 4
+            if not zeros or series.worst <= question.allowed + _TIE:
+                return "passed"
         return "inconclusive"

@@ -48,7 +48,8 @@ def conclude(inputs: Inputs) -> Verdict:
         if tuple(result.id for result in results) != selection:
             reason = Reason(code="shard.incomplete")
     status = worst(result.status for result in results if not result.declared_skip)
-    if reason is None and status in ("passed", "inconclusive"):
+    unreached = any(result.code == "performance.notReached" for result in results)
+    if reason is None and status in ("passed", "inconclusive") and not unreached:
         reason = _hollow(runs, results, whole=isinstance(inputs, MergedInputs) or not runs[0].options.shard)
     if reason:
         status = "skipped" if reason.code == "run.nothingRan" else "error"
@@ -69,17 +70,21 @@ def _broken(run: RunInputs) -> Reason | None:
 
 def _hollow(runs: Sequence[RunInputs], results: Sequence[CaseResult], *, whole: bool) -> Reason | None:
     """Why a run in which nothing failed has still not checked what was asked."""
-    if not results:
-        return Reason(code="selection.empty") if whole else None
-    if all(result.declared_skip for result in results):
-        return Reason(code="run.nothingRan")
+    if whole and all(result.declared_skip for result in results):
+        return Reason(code="run.nothingRan" if results else "selection.empty")
     compared = any(
         each.kind == "base"
         for result in results
         for metric in (result.performance.metrics.values() if result.performance else ())
         for each in (metric, *metric.also)
     )
-    if runs[0].base and not compared and (whole or any(result.not_compared for result in results)):
+    base = runs[0].base
+    # A shard may happen to hold new cases only; `merge` judges the whole.
+    if (
+        base
+        and not compared
+        and (whole or any(each.not_compared and each.id not in base.added for each in results))
+    ):
         return Reason(code="base.nothingCompared")
     return None
 
@@ -105,16 +110,12 @@ def _judge_case(run: RunInputs, planned: Plan, case: Case, trials: list[Trial], 
     metrics: dict[str, list[MetricResult]] = {}
     for trial in trials:
         samples = run.samples.get(case.id, {}).get(trial.key)
-        if samples and samples.wrong:
-            outcomes.append(judge_observation(case, samples.wrong, timed=True))
-        elif samples and samples.other_wrong and trial.other:
-            other = judge_observation(trial.other, samples.other_wrong, timed=True)
-            if trial.kind == "base" and other.status == "failed":
-                not_compared = Reason(code="base.wrong", facts=(other.mismatches[0].path,))
+        if samples and (samples.wrong or samples.other_wrong):
+            wrong = _timed_outcome(trial, samples)
+            if trial.kind == "base" and not samples.wrong and wrong.status == "failed":
+                not_compared = Reason(code="base.wrong", facts=wrong.facts[1:])
             else:
-                arm = "the base" if trial.kind == "base" else trial.other.id
-                cause = some([*other.facts, *(mismatch.path for mismatch in other.mismatches)])
-                outcomes.append(Outcome(other.status, "measure.otherArm", (arm, cause)))
+                outcomes.append(wrong)
         elif samples and samples.rounds:
             results = judge_trial(trial, samples.rounds, planned.judged)
             for check, result in zip(trial.checks, results, strict=True):
@@ -138,6 +139,20 @@ def _judge_case(run: RunInputs, planned: Plan, case: Case, trials: list[Trial], 
         performance=_performance(trials[0].offer.name, trials[0].offer.advertised, metrics)
         if metrics
         else None,
+    )
+
+
+def _timed_outcome(trial: Trial, samples: Samples) -> Outcome:
+    """Of a trial that a timed iteration's result ended."""
+    case = trial.arms[0 if samples.wrong else -1]
+    outcome = judge_observation(case, samples.wrong or samples.other_wrong or {}, timed=True)
+    if outcome.status == "passed":
+        return Outcome("error", "measure.unjudged")
+    if samples.wrong:
+        return outcome
+    cause = some([*outcome.facts, *(mismatch.path for mismatch in outcome.mismatches)])
+    return Outcome(
+        outcome.status, "measure.otherArm", ("the base" if trial.kind == "base" else case.id, cause)
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from perfgate.common.problems import some
 from perfgate.common.units import decimal_text
 from perfgate.corpus.model import Case
 from perfgate.judge.inputs import ImportedInputs, MergedInputs, RunInputs, Shard
@@ -79,7 +80,8 @@ class Outline:
             word = f"SHARD {self.shard.index}/{self.shard.count} {word}"
         limits = {
             "self-check": any(run.base and run.base.self_check for run in self.runs),
-            "correctness only": any(not run.options.measure for run in self.runs),
+            "correctness only": any(not run.options.measure for run in self.runs)
+            or (self.report.status == "passed" and not self.passed),
             "interrupted": self.report.receipt is None,
         }
         named = ", ".join(name for name, holds in limits.items() if holds)
@@ -144,6 +146,12 @@ class Outline:
             yield Notice("note", "one shard only", text)
         if any(run.base and run.base.self_check for run in self.runs):
             yield Notice("note", "self-check", "Both sides are the same code, so this judges no change.")
+        if replaced := sorted({path for run in self.runs if run.base for path in run.base.replaced}):
+            yield Notice(
+                "warning",
+                "benchmark sources",
+                f"Both sides ran the head's {some(replaced)}, so those edits are not judged.",
+            )
         checks = {(name, it.checks) for run in self.runs for name, it in run.head.descriptions.items()}
         yield from (
             Notice("note", "correctness", f"Under {name}: {text}") for name, text in sorted(checks) if text

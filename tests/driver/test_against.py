@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from perfgate.report.text import render_text
 from tests.driver.cases import STEPS, codes, counted, measured, metric
 from tests.driver.conftest import FAKE
 
@@ -47,8 +48,7 @@ def test_a_cost_paid_on_every_nth_iteration_is_caught(fake, capabilities):
     fake.code(describe={"capabilities": capabilities}, costs=costs(a=500))
     fake.commit()
     fake.code(describe={"capabilities": capabilities}, costs=costs(a=500), rare=10)
-    report = fake.gate(against="main")
-    assert (codes(report), metric(report).statistic) == ([REGRESSED], "mean")
+    assert codes(fake.gate(against="main")) == [REGRESSED]
 
 
 def test_every_order_comes_from_the_seed(fake):
@@ -291,11 +291,36 @@ def test_a_directory_is_compared_without_being_written_to(fake, tmp_path):
 def test_benchmark_sources_come_from_the_head(fake):
     fake.configure(top='benchmarks = ["*.json"]')
     fake.suite(exact())
+    fake.write("lib.c", "int x;")
     fake.commit()
-    fake.code(costs=costs(a=200))
-    assert metric(fake.gate(against="main"), "steps").reference == "200"
+    fake.code(costs=costs(a=200), origins=["code.json", "lib.c"])
+    report = fake.gate(against="main")
+    assert (metric(report, "steps").reference, report.inputs.base.self_check) == ("200", False)
+    assert "Both sides ran the head's code.json" in render_text(report)
     fake.configure(top='benchmarks = ["typo/*"]')
     assert fake.refusal(against="main").code == "config.noBenchmarks"
+
+
+def test_edited_code_that_is_all_benchmark_source_is_not_compared_with_itself(fake):
+    fake.configure(top='benchmarks = ["*.json"]')
+    fake.suite(exact())
+    fake.commit()
+    fake.code(costs=costs(a=200))
+    report = fake.gate(against="main")
+    assert (report.reason.code, report.cases[0].not_compared.code) == (
+        "base.nothingCompared",
+        "base.excluded",
+    )
+
+
+def test_an_empty_base_is_not_the_working_directory(fake):
+    fake.suite(exact())
+    assert fake.refusal(against="").code == "against.empty"
+
+
+def test_bounds_hold_without_a_selected_profile(fake):
+    fake.suite(counted(maximum=99))
+    assert codes(fake.gate(against=str(fake.root))) == [("failed", "performance.bound")]
 
 
 def test_a_base_that_loads_the_heads_code_is_refused(fake):

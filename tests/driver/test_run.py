@@ -245,3 +245,35 @@ def test_it_runs_without_git(fake, monkeypatch, tmp_path):
     fake.suite(counted())
     assert fake.gate(**MOON).status == "passed"
     assert fake.refusal(against="main").code == "git.missing"
+
+
+def test_bounds_for_a_misspelled_profile_are_an_error_and_those_for_another_machine_are_not(fake):
+    bounds = {"metrics": {"steps": {"maximum": 100, "unit": STEPS}}}
+    fake.suite(
+        *(
+            measured(name, profiles={"moon-7": bounds, other: bounds})
+            for name, other in (("a", "mono-7"), ("b", "moon-8"))
+        )
+    )
+    assert codes(fake.gate(**MOON)) == [("error", "profile.misspelled"), PASSED]
+
+
+def test_portable_is_defined_even_where_no_built_in_adapter_is_used(fake):
+    fake.suite(counted())
+    assert fake.gate(profiles=("portable", "moon-7")).status == "passed"
+
+
+def test_an_adapter_cannot_excuse_itself_from_an_authored_case(fake):
+    fake.code(observations={"s/b": {"status": "skipped", "detail": "too hard"}})
+    fake.suite({"id": "a"}, {"id": "b"})
+    assert fake.gate().status == "skipped"
+
+
+def test_an_installed_copy_that_is_out_of_date_is_refused(fake):
+    fake.write(".venv/pyvenv.cfg", "")
+    fake.code(origins=[str(fake.write(".venv/lib/site-packages/pkg/core.py", "old")), str(fake.root)])
+    fake.suite({"id": "a"})
+    fake.write("lib/pkg/core.py", "old")
+    assert fake.gate().status == "passed"
+    fake.write("lib/pkg/core.py", "new")
+    assert fake.gate().reason.code == "head.staleInstall"

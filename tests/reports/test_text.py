@@ -82,7 +82,7 @@ def test_a_value_just_past_its_limit_does_not_look_equal_to_it():
         (report_of(timed("s/a"), options={"measure": False}), "PASSED (correctness only):"),
         (
             report_of(Entry("s/a"), options={"shard": Shard(index=1, count=2, selection=("s/a", "s/b"))}),
-            "SHARD 1/2 PASSED:",
+            "SHARD 1/2 PASSED",
         ),
         (imported(), "IMPORTED (not checked):"),
     ],
