@@ -125,7 +125,7 @@ def commits(project: Workspace, count: int) -> Commands:
     project.git("tag", "good")
     for number in range(count):
         project.write(
-            "code.json", json.dumps({"label": number, "costs": {"s/c0": 100 << (3 * number > count)}})
+            "code.json", json.dumps({"label": number, "costs": {"s/c0": 100 << (number >= count // 2)}})
         )
         project.git("commit", "-qam", str(number))
     yield "bisect --good good --case s/c0"

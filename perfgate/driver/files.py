@@ -69,9 +69,9 @@ def cache_dir() -> Path:
     if not _usable(folder):
         remedy = "Free some space, or set PERFGATE_CACHE to a folder that you may write to."
         raise error("cache.unwritable", f"The cache cannot be written. {remedy}", str(folder))
-    if not any(folder.iterdir()):
+    if all(path.name in _CACHE_TAGS for path in folder.iterdir()):  # new, and not a folder of the user's
         for name, content in _CACHE_TAGS.items():
-            write(folder / name, content)
+            (folder / name).write_bytes(content)
     return folder
 
 
