@@ -120,8 +120,9 @@ class Go(native.Harness):
             raise native.absent(name)
         if broken := self._built["packages"][path]["broken"]:
             raise CaseError(broken)
-        # Go itself runs one iteration first, unless one is all that is asked for.
-        repetitions = 2 if warmup > (iterations > 1) else 1
+        # Go itself runs one iteration first, unless one is all that is asked for. A longer warm-up
+        # adds noise: the runtime gives its garbage back to the system while the next run is timed.
+        repetitions = 2 if warmup and iterations == 1 else 1
         flags = [f"-test.benchtime={iterations}x", f"-test.count={repetitions}", "-test.benchmem", "-test.v"]
         status, lines, found = self._execute(path, name, *flags)
         if status:
