@@ -95,3 +95,17 @@ def test_removed_cases_looser_profiles_and_an_unreadable_base_are_listed():
         ("loosened", "profile looser", "tolerance", "10%", "20%"),
     ]
     assert [change[0] for change in listed(run(case(), base=base(unreadable=True)))] == ["loosened"]
+
+
+@pytest.mark.parametrize(
+    "strict", [{"tolerance": "0.01"}, {"files": {"p": Profile(sampling=Sampling(tolerance="0.01"))}}]
+)
+@pytest.mark.parametrize("loose", [named("0.05", time=None), named(time="0.05")])
+def test_a_new_tolerance_is_weighed_against_the_flags_or_the_profiles(strict, loose):
+    def changes(old, new):
+        return [
+            each[3:] for each in listed(run(new, base=base(performance={"a": old.performance}), **strict))
+        ]
+
+    assert changes(named(time=None), loose) == [("1%", "5%")]
+    assert changes(named("0.02", time="0.02"), named(time=None)) == []

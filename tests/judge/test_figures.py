@@ -262,3 +262,22 @@ def test_rounds_are_long_until_a_lump_is_ruled_out_or_the_check_is_decided():
 
     assert [wants_long("1 1 1", 0), wants_long("1 1 9", 4)] == [True, True]
     assert [wants_long("1 1 1", 1), wants_long("1 1 9", 5)] == [False, False]
+
+
+def test_rounds_that_read_zero_do_not_outweigh_rounds_past_the_limit():
+    assert held(TIME, [0, 1000] * 30, 60, maximum="1").status == "inconclusive"
+    assert held(TIME, [0, 1] * 30, 60, maximum="1").status == "passed"
+
+
+def test_one_smooth_round_does_not_hide_a_cost_in_the_later_ones():
+    assert compared(TIME, ["1 1 1"] + ["1 1 9"] * 19, "1 1 1", 20).status == "failed"
+    assert held(TIME, ["0 0 0", "0 0 0", "0 0 9"] * 4, maximum="0").status != "passed"
+
+
+def test_an_unpaired_interval_is_wider_than_a_paired_one_of_the_same_readings():
+    lone, paired = (
+        held(TIME, noisy(100, 0.2, 12), maximum="100"),
+        compared(TIME, noisy(100, 0.2, 12), 100, 12),
+    )
+    assert (lone.rounds, paired.rounds) == (12, 12)
+    assert float(lone.interval[0]) < float(paired.interval[0]) < 100

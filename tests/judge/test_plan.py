@@ -128,9 +128,9 @@ def test_a_comparison_takes_the_first_profile_that_has_the_named_metrics():
         (measured(), adapter(RATE, CALLS), (), {"base": ["rate"]}),
         (naming(RATE, CALLS), ADAPTER, (), {"base+once": ["calls"], "base": ["rate"]}),
         (naming(TIME, RATE), ADAPTER, P, {"base": ["rate", "time"]}),
-        (FEW_CALLS, ADAPTER, (), {"base": ["time"]}),
+        (FEW_CALLS, ADAPTER, (), {"base": ["time"], "base+once": ["calls"], "bound+once": ["calls"]}),
         (FEW_CALLS, ADAPTER, P, {"base": ["time"], "base+once": ["calls"], "bound+once": ["calls"]}),
-        (FEW_CALLS, adapter(), (), {"base": ["calls"]}),
+        (bounded(CALLS, under="other", maximum="1"), adapter(), (), {"base": ["calls"]}),
         (FEW_CALLS, adapter(), P, {"base": ["calls"], "bound+once": ["calls"]}),
     ],
 )
@@ -238,3 +238,32 @@ def test_every_sampled_check_of_every_shard_shares_the_risk():
     assert plan(run(*cases, base=base())).judged == 3
     assert plan(run(*cases, base=base(), shard=Shard(index=1, count=4, selection=()))).judged == 12
     assert plan(run(case())).judged == 1
+
+
+@pytest.mark.parametrize(("metric", "direction"), [(TIME, "lower"), (CALLS, "lower"), (RATE, "higher")])
+def test_a_floor_turns_a_comparison_round_only_for_a_rate(metric, direction):
+    described = adapter(replace(metric, direction="lower"))
+    subject = bounded(metric, under="other", direction="higher", minimum="1")
+    assert first_check(run(subject, head=side(described), base=base(described))).direction == direction
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("portabel", "portable"),
+        ("portble", "portable"),
+        ("amr-64", "arm-64"),
+        ("arm-32", None),
+        ("arm-6", None),
+        ("ports", None),
+        ("portablexyz", None),
+        ("q", None),
+    ],
+)
+def test_bounds_under_a_slip_of_a_profiles_name_are_an_error_but_another_machines_are_not(written, meant):
+    head = side(adapter(TIME, profiles=("p", "portable")))
+    inputs = run(
+        bounded(TIME, under=written, maximum="1"), head=head, base=base(), files={"arm-64": Profile()}
+    )
+    expected = ("error", "profile.misspelled", (written, meant)) if meant else ("passed", None, ())
+    assert plan(inputs).outcomes["a"][:3] == expected

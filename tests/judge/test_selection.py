@@ -47,5 +47,6 @@ def test_shards_deal_measured_cases_evenly_and_keep_bound_ones_together():
         return ["".join(ids(shard(cases, index + 1, count))) for index in range(count)]
 
     assert dealt([measured("a"), case("b"), measured("c"), case("d")], 2) == ["ab", "cd"]
+    assert dealt([case("a"), measured("b"), measured("c")], 2) == ["ab", "c"]
     chain = [bound_to("a", "b"), bound_to("c", "b"), bound_to("d", "b"), case("b"), bound_to("e", "gone")]
     assert dealt(chain, 3) == ["acdb", "e", ""]

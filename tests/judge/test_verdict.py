@@ -14,6 +14,7 @@ from tests.judge.runs import (
     BROKEN,
     CALLS,
     RATE,
+    RIGHT,
     SKIPPED,
     TIME,
     WRONG,
@@ -71,6 +72,7 @@ def test_a_wrong_result_fails_with_its_mismatches_and_nothing_else_is_measured()
         (case(), side(a=BROKEN), ("error", "adapter.caseError", "crashed")),
         (case(), side(a={"status": "error"}), ("error", "adapter.caseError", "")),
         (case(), side(a={"status": "ok"}), ("failed", "correctness.mismatch")),
+        (case(), side(a=SKIPPED), ("skipped", "skip.declared", "no GPU")),
         (case(), side(a=None), ("skipped", "run.stopped")),
         (case(), side(None), ("skipped", "run.stopped")),
         (case(requires=("gpu", "fpu")), side(), ("error", "capability.missing", "gpu, fpu")),
@@ -128,7 +130,12 @@ def test_a_fault_is_charged_to_its_cases_and_stops_the_undecided_ones():
     assert (verdict.cases[1].status, verdict.cases[1].code) == ("error", FAULT.code)
     assert verdict.cases[1].facts == ("It hung.",)
     begun, done = ({"a": {"bound": readings(TIME, 1, rounds=rounds)}} for rounds in (2, 12))
-    for inputs in (faulted(), faulted(head=side(b=None)), faulted(samples=begun)):
+    for inputs in (
+        faulted(),
+        faulted(head=side(b=None)),
+        faulted(samples=begun),
+        run(measured(), fault=FAULT),
+    ):
         assert told(inputs) == ("skipped", "run.stopped")
     assert told(faulted(samples=done)) == ("passed", None)
 
@@ -142,13 +149,14 @@ def test_a_fault_is_charged_to_its_cases_and_stops_the_undecided_ones():
         (readings(TIME, 1, rounds=12), ("passed", None)),
         (readings(TIME, 10, rounds=12), ("failed", "performance.bound", "time")),
         (readings(TIME, 1, rounds=12, wrong=WRONG), ("failed", "correctness.timedMismatch")),
+        (readings(TIME, 1, rounds=12, wrong=RIGHT), ("error", "measure.unjudged")),
         (readings(TIME, 1, rounds=12, wrong=BROKEN), ("error", "adapter.caseError", "crashed")),
         (readings(TIME, 1, rounds=12, wrong=SKIPPED), ("skipped", "skip.declared", "no GPU")),
     ],
 )
 def test_a_measured_case_passes_only_on_enough_good_readings(samples, expected):
     taken = {"a": {"bound": samples}} if samples else {}
-    inputs = run(bounded(TIME, maximum="9"), case("b"), profiles=P, samples=taken)
+    inputs = run(replace(bounded(TIME, maximum="9"), discovered=True), case("b"), profiles=P, samples=taken)
     assert (told(inputs), standing(inputs)[0]) == (expected, expected[0])
 
 
@@ -161,6 +169,7 @@ def test_a_base_that_goes_wrong_while_timed_is_not_compared_and_one_that_breaks_
     assert (result.status, result.performance) == ("passed", None)
     assert result.not_compared == Reason(code="base.wrong", facts=("value",))
     assert told(timed(BROKEN)) == ("error", "measure.otherArm", "the base", "crashed")
+    assert told(timed(RIGHT)) == ("error", "measure.unjudged")
     assert standing(timed(SKIPPED)) == ("skipped", "measure.otherArm", None)
 
 
@@ -251,8 +260,26 @@ def test_imported_numbers_are_kept_and_never_pass():
 
 
 def test_a_codes_sentence_holds_its_facts():
-    assert "gpu" in explain("capability.missing", ["gpu"])
+    assert explain("capability.missing", ["gpu"]).endswith(": gpu.")
     assert explain(FAULT.code, [FAULT.message]) == FAULT.message
     assert explain("profile.unknown", ["portabel", "portable"]).endswith(
         '"portabel". Did you mean "portable"?'
     )
+
+
+def test_a_head_that_goes_wrong_while_it_is_compared_fails():
+    samples = {"a": {"base": readings(TIME, 1, 1, 5, wrong=WRONG)}, "b": SAME}
+    verdict = conclude(run(measured(), measured("b"), base=base(), samples=samples))
+    assert (verdict.status, verdict.cases[0].mismatches) == ("failed", MISMATCH)
+
+
+def test_a_budget_that_ends_before_any_comparison_is_inconclusive():
+    inputs = run(measured(), base=base(), samples={"a": {"base": readings(TIME, 1, 1, 0)}})
+    assert standing(inputs) == ("inconclusive", "performance.notReached")
+
+
+def test_a_shard_may_hold_only_skips_or_new_cases_but_not_only_cases_that_the_base_broke():
+    assert standing(sharded(1, case(skip="slow"))) == ("passed", "skip.declared")
+    new, broken = (base(observed={"a": BROKEN}, added=added) for added in (("a",), ()))
+    assert standing(sharded(1, measured(), base=new)) == ("passed", None)
+    assert standing(sharded(1, measured(), base=broken)) == ("error", "base.nothingCompared")

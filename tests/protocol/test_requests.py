@@ -46,7 +46,7 @@ def test_a_number_is_tagged_only_where_json_would_lose_it(sign):
     assert from_int(sign * (2**53 - 1)) == sign * (2**53 - 1)
     assert from_int(sign * 2**53) == {"$int": str(sign * 2**53)}
     assert from_float(sign * 0.5) == sign * 0.5
-    assert unpack(from_float(sign * math.inf)) == ("float", sign * math.inf)
+    assert from_float(sign * math.inf) == {"$float": "inf" if sign > 0 else "-inf"}
 
 
 def test_only_text_and_bytes_have_octets():

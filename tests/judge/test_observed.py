@@ -1,0 +1,39 @@
+"""What the oracle tells the rest of perfgate about an observation."""
+
+from os.path import commonprefix
+
+import pytest
+
+from perfgate.corpus.model import Case
+from perfgate.judge.oracle import asserted_channels, check, snapshots
+
+
+def expecting(expect, **directives):
+    return Case(id="a", adapter="lib", expect=expect, directives=directives)
+
+
+def test_the_asserted_channels_are_the_ones_that_the_oracle_reads():
+    assert asserted_channels(expecting({"value": 1})) == {"value", "exitStatus"}
+    assert asserted_channels(expecting({}, steps=[{"id": "x"}])) == {"steps", "exitStatus"}
+    assert asserted_channels(expecting({"value": 1}, instances=2)) == {"instances", "exitStatus"}
+
+
+def test_snapshots_are_gathered_by_step_over_all_instances():
+    def instance(own):
+        return {"snapshot": own, "steps": [{"stdout": "ignored"}, {"stdout": "out\r\n"}]}
+
+    expect = {"snapshot": "", "steps": {"y": {"snapshot": "", "snapshotOf": "stdout"}}}
+    steps = [{"id": "x"}, {"id": "y"}]
+    both = {"instances": [instance("one"), instance("two")]}
+    assert snapshots(expecting(expect, steps=steps, instances=2), both) == {
+        "": {"one", "two"},
+        "y": {"out\n"},
+    }
+    assert snapshots(expecting({"snapshot": ""}, steps=steps), instance("one")) == {"": {"one"}}
+    assert snapshots(expecting({"snapshot": ""}), {}) == {"": {None}}
+
+
+@pytest.mark.parametrize("actual", ["", "xbcde", "axcde", "abxde", "abcxe", "abcdx", "abc", "abcdef"])
+def test_the_first_difference_is_the_length_of_the_common_start(actual):
+    [mismatch] = check(expecting({"stdout": "abcde"}), {"status": "ok", "stdout": actual})
+    assert mismatch.first_difference == len(commonprefix(["abcde", actual]))
