@@ -48,7 +48,7 @@ def current_context(root: Path) -> Context:
     return Context(
         time=datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z"),
         commit=commit or None,
-        branch=branch or None,
+        branch=os.fsencode(branch).decode(errors="replace") or None,
         job=job,
         host={name: value for name, value in _host().items() if name in _HOST_FACTS},
     )

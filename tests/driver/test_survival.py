@@ -112,5 +112,6 @@ def test_file_names_that_are_not_utf_8_are_compared_like_any_other(fake):
     fake.suite(measured(metrics=["steps"]))
     fake.write("caf\udce9", "old")
     fake.commit()
+    fake.git("checkout", "-qb", "caf\udce9")
     fake.write("caf\udce9", "new")
     assert fake.gate(against="main").status == "passed"
