@@ -1,7 +1,5 @@
 """What the oracle tells the rest of perfgate about an observation."""
 
-from os.path import commonprefix
-
 import pytest
 
 from perfgate.corpus.model import Case
@@ -33,7 +31,10 @@ def test_snapshots_are_gathered_by_step_over_all_instances():
     assert snapshots(expecting({"snapshot": ""}), {}) == {"": {None}}
 
 
-@pytest.mark.parametrize("actual", ["", "xbcde", "axcde", "abxde", "abcxe", "abcdx", "abc", "abcdef"])
-def test_the_first_difference_is_the_length_of_the_common_start(actual):
-    [mismatch] = check(expecting({"stdout": "abcde"}), {"status": "ok", "stdout": actual})
-    assert mismatch.first_difference == len(commonprefix(["abcde", actual]))
+@pytest.mark.parametrize("offset", range(8))
+@pytest.mark.parametrize("rest", ["", "xx"])
+def test_the_first_difference_is_the_length_of_the_common_start(offset, rest):
+    [mismatch] = check(
+        expecting({"stdout": "abcdefgh"}), {"status": "ok", "stdout": "abcdefgh"[:offset] + rest}
+    )
+    assert mismatch.first_difference == offset
