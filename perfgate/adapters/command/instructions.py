@@ -32,7 +32,7 @@ class Instructions:
                 run = self._runner.run(
                     program, partial(spawn, wrapper=valgrind.command(directory, *_OPTIONS))
                 )
-                run.reading = sum(valgrind.take_counts(directory))
+                run.reading = valgrind.total(directory)
                 if not run.reading:
                     raise CaseError(f"Valgrind counted nothing{run.last_words()}")
             except CaseError as error:

@@ -51,22 +51,25 @@ def command(directory: str, *options: str) -> list[str]:
     return [valgrind, "--command-line-only=yes", "--tool=callgrind", "-q", "--vgdb=no", *files, *options]
 
 
-def take_counts(directory: str) -> list[int]:
-    """Read and remove the dumps so far, in their order within a process."""
-    counts = []
-    for name in sorted(os.listdir(directory), key=lambda name: (len(name), name)):
-        path = os.path.join(directory, name)
-        if name.startswith("counts.") and os.path.getsize(path):
-            with open(path, "rb") as dump:
-                dump.seek(max(os.path.getsize(path) - 100, 0))
-                _, found, total = dump.read().rpartition(b"\ntotals: ")
-            if not found:
-                raise CaseError(
-                    "Valgrind left a count unfinished; is the disk full, or a child still running?"
-                )
-            counts.append(int(total))
-            os.unlink(path)
-    return counts
+def total(directory: str) -> int:
+    """Of every dump of every process."""
+    paths = [os.path.join(directory, name) for name in os.listdir(directory) if name.startswith("counts.")]
+    return sum(map(_count, filter(os.path.getsize, paths)))
+
+
+def own_dump(directory: str, number: int) -> int | None:
+    """The count in this process's dump of that number, from 1, if it has been written."""
+    path = os.path.join(directory, f"counts.{os.getpid()}.{number}")
+    return _count(path) if os.path.exists(path) else None
+
+
+def _count(path: str) -> int:
+    with open(path, "rb", buffering=0) as dump:
+        dump.seek(max(os.path.getsize(path) - 100, 0))
+        _, found, count = dump.read(100).rpartition(b"\ntotals: ")
+    if not found:
+        raise CaseError("Valgrind left a count unfinished; is the disk full, or a child still running?")
+    return int(count)
 
 
 def messages(directory: str) -> str:

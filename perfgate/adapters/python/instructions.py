@@ -10,7 +10,7 @@ import os
 from resource import RUSAGE_CHILDREN, getrusage
 
 from ..kit.replies import CaseError
-from ..kit.valgrind import take_counts
+from ..kit.valgrind import own_dump
 from .counting import Counter
 
 TYPE_CHECKING = False
@@ -33,14 +33,16 @@ class InstructionCounter(Counter):
         super().__init__()
         self._mark = getattr(os, MARK)
         self._directory = os.environ["PERFGATE_COUNTS"]
-        self._children = 0
+        self._children = self._dumps = 0
         self._overhead = 0
         for _ in range(10):  # Until the interpreter has specialised the marks' own code.
             self._empty()
         self._overhead = self._empty()
 
     def start(self) -> None:
-        take_counts(self._directory)
+        self._new_counts()
+        # A large request makes malloc merge its small free blocks, and so forget their order.
+        bytearray(1 << 15)
         self._children = getrusage(RUSAGE_CHILDREN).ru_minflt
         self._mark(0)
 
@@ -50,7 +52,7 @@ class InstructionCounter(Counter):
             raise CaseError(
                 "run.instructions would miss this workload's child processes; use the command adapter"
             )
-        self.total += max(sum(take_counts(self._directory)[1:]) - self._overhead, 0)
+        self.total += max(sum(self._new_counts()[1:]) - self._overhead, 0)
 
     def count(self, calls: Calls, warmup: int, iterations: int) -> Document:
         """A short call is repeated, so that the interpreter has settled and the marks' own cost vanishes."""
@@ -67,6 +69,14 @@ class InstructionCounter(Counter):
         first, second = sums[1] - sums[0], sums[2] - sums[1]
         right = empty < first / 50 and first > 10_000 and abs(second - first) < first / 20
         return {"empty": empty, "marks": self._overhead, "sumsOf1000To3000Items": sums}, right
+
+    def _new_counts(self) -> list[int]:
+        """By number, because the order of a directory listing would leave its mark on the heap."""
+        counts = []
+        while (count := own_dump(self._directory, self._dumps + 1)) is not None:
+            counts.append(count)
+            self._dumps += 1
+        return counts
 
     def _empty(self) -> int:
         self.reset()

@@ -33,7 +33,8 @@ def fingerprint(values: list[Any]) -> bytes | None:
 
     class Reader(Pickler):
         def reducer_override(self, value: Any) -> Any:
-            state = gc.get_referents(value) if _is_plain(type(value)) else _state(value)
+            kind: Any = type(value)
+            state = gc.get_referents(value) if _is_plain(kind) else _state(value)
             # Given as state, which is read after the object is remembered, it may refer back to it.
             return NotImplemented if state is None else (int, (), state)
 
