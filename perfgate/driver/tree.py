@@ -75,7 +75,7 @@ def has_repository(folder: Path) -> bool:
 
 def commit_files(top: Path, commit: str) -> dict[str, str]:
     """A submodule stands for its own files, if it is checked out and has the commit."""
-    files = {}
+    files: dict[str, str] = {}
     for entry in filter(None, git(top, "ls-tree", "-rz", commit).split("\0")):
         details, path = entry.split("\t", 1)
         mode, _, blob = details.split()
