@@ -71,17 +71,19 @@ class _Examination:
         yield (answered := self._try("It answers one case", partial(self._observes, self.cases[:1])))
         if answered.outcome != "ok":
             return
-        twins = self._twins()
+        renames = self._takes_any_id()
+        # A harness may be unable to run one of its tests twice in a process, and a run never asks it to.
+        twins = [self._renamed("-again")] * (renames and not self.cases[0].discovered)
         if len(cases := self.cases if len(self.cases) > 1 else self.cases + twins) > 1:
             yield self._try(
                 "It answers several cases in one request, in any order", partial(self._both, cases)
             )
-        if twins:
+        if renames:
             yield self._try("It keeps non-ASCII text intact", self._keeps_text)
         yield self._try("It answers an unknown input with `error`", self._refuses_unknown)
         yield from self._measuring(bool(twins))
 
-    def _measuring(self, any_id: bool) -> Iterator[Finding]:
+    def _measuring(self, twinned: bool) -> Iterator[Finding]:
         description = self.adapter.description
         measured = [case for case in self.cases if case.performance]
         trial = Measuring.of(self.adapter, measured[0], self.gate.inputs()) if measured else None
@@ -94,7 +96,7 @@ class _Examination:
         yield (read := self._try(f"It measures {trial.case.id} under {trial.profile}", trial.measures))
         if read.outcome != "ok":
             return
-        if others := measured[1:2] or [replace(trial.case, id=f"{trial.case.id}-again")] * any_id:
+        if others := measured[1:2] or [replace(trial.case, id=f"{trial.case.id}-again")] * twinned:
             yield self._try("It measures several cases in one request", partial(trial.measures_with, others))
         yield self._try("Its readings are for each iteration", trial.is_per_iteration)
         if trial.exact:
@@ -144,10 +146,9 @@ class _Examination:
         self._observes(cases)
         self._observes(cases[::-1])
 
-    def _twins(self) -> list[Case]:
-        """The first case under another ID, unless the adapter chooses its workload by the ID."""
-        twins = [self._renamed("-again")]
-        return twins if self._try("", partial(self._observes, twins)).outcome == "ok" else []
+    def _takes_any_id(self) -> bool:
+        """It does not if it chooses its workload by the ID."""
+        return self._try("", partial(self._observes, [self._renamed("-again")])).outcome == "ok"
 
     def _renamed(self, suffix: str) -> Case:
         return replace(self.cases[0], id=self.cases[0].id + suffix)

@@ -20,7 +20,7 @@ from perfgate.driver.scaffold_harnesses import Harness, find_harnesses
 from perfgate.driver.tree import read_tree
 
 _PORTABLE = '# Counts and paired ratios, which hold on any machine.\nprofiles = ["portable"]\n'
-_IGNORE = f"# Reports stay out of commits; `perfgate sync` shares them.\n/{'?' * 64}.json\n/.partial-*/\n"
+_IGNORE = f"# Reports stay out of commits; `perfgate sync` shares them.\n/{'?' * 64}.json\n/.partial-*\n"
 
 
 class Scaffold(NamedTuple):
@@ -69,15 +69,15 @@ def _configuration(root: Path) -> tuple[str | None, Config]:
     try:
         project = read_project(root)
     except PerfgateError as cause:
-        if (root / "perfgate.toml").exists() or not all(_in_profiles(each.path) for each in cause.problems):
+        pyproject = root / "pyproject.toml"
+        configured = (root / "perfgate.toml").exists() or (
+            pyproject.is_file() and b"tool.perfgate" in pyproject.read_bytes()
+        )
+        if configured or not all(each.path.startswith(f"{Paths().profiles}/") for each in cause.problems):
             raise
         return None, Config()
     names = (name for name in ("perfgate.toml", "pyproject.toml") if name in project.documents)
     return next(names, None), project.config
-
-
-def _in_profiles(path: str) -> bool:
-    return path.startswith(f"{Paths().profiles}/")
 
 
 def _has_suites(directory: Path) -> bool:

@@ -14,7 +14,7 @@ from perfgate.common.record import digest
 from perfgate.common.units import decimal_text, rounded
 from perfgate.corpus.model import Bounds, Case, Compared, Performance
 from perfgate.driver import archive
-from perfgate.driver.gate import opened, select_cases
+from perfgate.driver.gate import opened, run, select_cases
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import Project
 from perfgate.history.bisect_search import Mark
@@ -83,7 +83,7 @@ class Stepper:
             return (replace(case, performance=_question(case.performance, metric, tolerance)),)
 
         with opened(self.project, request) as gate:
-            report = gate.run(revise)
+            report = run(gate, revise)
         step = _read(report, head, base, archive.store(self.project.reports, report))
         if (fault := runs(report.inputs)[0].fault) and fault.code == "run.interrupted":
             raise KeyboardInterrupt

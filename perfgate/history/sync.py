@@ -23,7 +23,7 @@ from perfgate.report.codec import decode
 _REF = "refs/perfgate/archive"
 _MARKER = "PERFGATE-ARCHIVE.md"
 _ABOUT = "`perfgate sync` keeps this branch. Each report is named by the SHA-256 of its bytes.\n"
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 8 << 20
 _REFUSALS = 3
 """A push that fails this often on one tip is not losing a race."""
 

@@ -169,3 +169,14 @@ def test_ends_that_give_nothing_to_find_are_refused(history):
     ]:
         with pytest.raises(PerfgateError, match=rf"bisect\.{code}"):
             history.bisect(good, bad)
+
+
+def test_a_discovered_benchmark_is_bisected_on_its_time(project):
+    project.write("perfgate.toml", '[adapters.pyperf]\nargs = ["bench.py"]')
+    project.write("bench.py", "import pyperf, work\n\npyperf.Runner().bench_func('work', work.work)\n")
+    commits = []
+    for size in (100, 101, 10_000):
+        project.write("work.py", f"def work():\n    return sum(range({size}))\n")
+        commits.append(project.commit())
+    found = bisect(read_project(project.root), RunRequest(cases=("*work",)), commits[0], "HEAD", None, print)
+    assert found[:2] == ("commit", commits[2:])

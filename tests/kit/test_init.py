@@ -1,5 +1,6 @@
 import pytest
 
+from perfgate.common.problems import PerfgateError
 from perfgate.driver.gate import run_gate
 from perfgate.driver.options import RunRequest
 from perfgate.driver.project import read_project
@@ -102,6 +103,14 @@ def test_settings_in_pyproject_are_followed_and_not_shadowed(project):
     assert run_gate(read_project(project.root), RunRequest(profiles=("portable",))).status == "passed"
     project.write("bench.py", PYPERF)
     assert '[tool.perfgate.adapters.pyperf]\nargs = ["bench.py"]' in scaffold(project.root).notes[0]
+
+
+def test_a_configured_project_with_a_broken_profile_is_told_and_not_configured_twice(project):
+    project.write("pyproject.toml", "[tool.perfgate]\n")
+    project.write("profiles/ci.toml", "limts = 1\n")
+    with pytest.raises(PerfgateError, match="limits"):
+        scaffold(project.root)
+    assert not (project.root / "perfgate.toml").exists()
 
 
 def test_directories_that_hold_other_things_are_left_alone(project):
