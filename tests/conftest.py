@@ -8,13 +8,15 @@ from tests.support import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+_AMBIENT = ("GITHUB_", "GITLAB_", "CI_", "GIT_", "VIRTUAL_ENV", "PYTEST_XDIST_")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):
     """No test reads the developer's cache or git settings, or believes that it is in a CI job."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name == "CI" or name.startswith(("GITHUB_", "GITLAB_", "CI_", "GIT_", "VIRTUAL_ENV")):
+            if name == "CI" or name.startswith(_AMBIENT):
                 patch.delenv(name)
         patch.setenv("PERFGATE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

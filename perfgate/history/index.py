@@ -44,8 +44,8 @@ def read_view(path: Path) -> ReportView:
 
 
 def refreshed(directory: Path) -> Index:
-    cache = files.cache_dir() / "history" / sha256(os.fsencode(directory.resolve()))[:32]
-    labels, cached = _load(cache)
+    cache = _cache_of(directory)
+    labels, cached = _load(cache) if cache else ([], [])
     numbers = {label: number for number, label in enumerate(labels)}
     known = {entry.run.name: entry for entry in cached}
     problems: list[Problem] = []
@@ -64,13 +64,19 @@ def refreshed(directory: Path) -> Index:
         for path in sorted(directory.glob("*.json"))
         if not archive.NAME.fullmatch(path.name)
     )
-    if changed or len(entries) != len(cached):
+    if cache and (changed or len(entries) != len(cached)):
         data = bytearray(4)
         msgspec.msgpack.Encoder().encode_into((list(numbers), entries), data, 4)
         data[:4] = _seal(memoryview(data)[4:])
         with suppress(PerfgateError):
             files.write(cache, data)  # type: ignore[arg-type]
     return Index(list(numbers), entries, problems)
+
+
+def _cache_of(directory: Path) -> Path | None:
+    with suppress(PerfgateError):
+        return files.cache_dir() / "history" / sha256(os.fsencode(directory.resolve()))[:32]
+    return None
 
 
 def _seal(body: memoryview) -> bytes:
