@@ -125,7 +125,7 @@ class Stream:
             self.process.signal(signal.SIGCONT)
             line = self.process.ask(sent.line, [case.id], self._guard)
             self.process.signal(signal.SIGSTOP)
-            document = replies.document(line)
+            document = replies.line(line)
         return self.adapter.checked(document, sent)
 
     def hang_up(self) -> None:

@@ -119,6 +119,14 @@ def document(data: bytes) -> Json:
     return found[0]
 
 
+def line(data: bytes) -> Json:
+    """A stream's reply. One of several lines would be read whole only if they happened to arrive together."""
+    found = document(data)
+    if b"\n" in data.strip():
+        raise Breach("protocol.notJson", "A stream's reply must be one line. Write it without indentation.")
+    return found
+
+
 def _typed(value: Json, kind: type[_Message], what: str) -> _Message:
     version = value.get("formatVersion", FORMAT_VERSION) if isinstance(value, dict) else FORMAT_VERSION
     if version != FORMAT_VERSION:
