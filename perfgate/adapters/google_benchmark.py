@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MARKS = (b"benchmark_list_tests", b"_ZN9benchmark10Initialize")
 """In a binary that has the library linked in, and in one that loads it."""
 _PILOT_SECONDS = 0.0005
+"""Given less, an old library may stop after one cold iteration, which can read 100 times too long."""
 _LEAST_SECONDS = 1e-9
 
 
@@ -96,7 +97,7 @@ class GoogleBenchmark(native.Harness):
             if key not in self._seconds_each:
                 self._seconds_each[key] = _execute(case, str(_PILOT_SECONDS), 1).readings["run.cpu"] / 1e9
             # The library aims 40% past the time that it is given. Its search for a count is a warm-up.
-            length, warmup = f"{max(iterations * self._seconds_each[key] / 1.4, _LEAST_SECONDS):.9f}", 0
+            length, warmup = f"{max(iterations * self._seconds_each[key] / 1.4, _PILOT_SECONDS):.9f}", 0
         return _execute(case, length, 2 if warmup else 1)
 
 
