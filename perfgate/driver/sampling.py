@@ -13,7 +13,7 @@ from perfgate.common.units import convert, dimension
 from perfgate.corpus.model import Case, Performance
 from perfgate.driver.adapter import Adapter, Stream, item
 from perfgate.driver.batches import AdapterFor
-from perfgate.driver.layout import fixed_layout
+from perfgate.driver.layout import fixed_layout, shared_processor
 from perfgate.driver.ledger import Ledger, WrongResult
 from perfgate.judge.checks import Evidence, Trial
 from perfgate.judge.inputs import Round, Slices
@@ -157,10 +157,11 @@ def _joined(slices: Sequence[dict[str, str]]) -> Slices:
 def _lanes(
     trial: Trial, adapter_for: AdapterFor, rng: random.Random, ledger: Ledger
 ) -> Iterator[list[_Lane]]:
-    """Fresh processes that differ in nothing but their code: one seed, one size of environment."""
+    """Fresh processes that differ in nothing but their code: one seed, processor and size of environment."""
     adapters = [adapter_for(trial, arm) for arm in range(len(trial.arms))]
     seed, padding = rng.randrange(1, 1 << 31), rng.randrange(4096)
-    envs = [adapter.seeded(seed) for adapter in adapters]
+    processor = {"PERFGATE_PROCESSOR": shared_processor()}
+    envs = [adapter.seeded(seed) | processor for adapter in adapters]
     sizes = [
         len(str([*adapter.argv, *env.items()]).encode(errors="replace"))
         for adapter, env in zip(adapters, envs, strict=True)

@@ -12,6 +12,7 @@ import json
 import os
 import sys
 
+from .processor import wait_on
 from .replies import FORMAT_VERSION, failure
 
 TYPE_CHECKING = False
@@ -35,6 +36,7 @@ class Channel:
             "capabilities": list(capabilities),
         }
         self._requests = os.fdopen(os.dup(0), "rb")
+        self._processor = os.environ.pop("PERFGATE_PROCESSOR", "")
         self._replies = os.dup(1)
         self._log = os.dup(2)
         null = os.open(os.devnull, os.O_RDWR)
@@ -46,7 +48,7 @@ class Channel:
 
     def request(self) -> Document | None:
         """The next request, or None once the driver has closed the pipe."""
-        line = self._requests.readline()
+        line = wait_on(self._processor, self._requests.readline)
         return _decode(line.decode()) if line else None
 
     def reply(self, request: Document, observations: Document, origins: Iterable[str] = ()) -> None:

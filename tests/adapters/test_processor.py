@@ -1,0 +1,41 @@
+import os
+
+import pytest
+
+from perfgate.adapters.kit.processor import wait_on
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs processor affinity")
+
+WORK = """
+import os, psutil
+
+def allowed():
+    return len(os.sched_getaffinity(0))
+
+def partners():
+    '''Notes where the other side's worker may run, while it waits.'''
+    for other in psutil.Process().parent().children():
+        if other.pid != os.getpid() and "--measure" in other.cmdline():
+            with open(os.environ["NOTES"], "a") as notes:
+                print(len(other.cpu_affinity()), file=notes)
+"""
+
+
+def test_a_worker_waits_on_one_processor_and_a_workload_may_use_them_all(project, tmp_path):
+    project.write("work.py", WORK)
+    every = {"value": len(os.sched_getaffinity(0))}
+    project.suite(
+        ({"id": "allowed", "input": {"call": "work:allowed"}, "performance": {}}, every),
+        ({"id": "partners", "input": {"call": "work:partners"}, "performance": {}}, {"value": None}),
+        adapter="python",
+    )
+    project.commit()
+    project.write("work.py", WORK + "# edited\n")
+    done = project.run("--against", "main", "--tolerance", "300%", env={"NOTES": str(tmp_path / "notes")})
+    assert done.returncode == 0, done.output
+    assert "1" in (tmp_path / "notes").read_text().split()
+
+
+@pytest.mark.parametrize("processor", ["", "100000"])
+def test_a_processor_that_cannot_be_used_is_ignored(processor):
+    assert wait_on(processor, lambda: os.sched_getaffinity(0)) == os.sched_getaffinity(0)
