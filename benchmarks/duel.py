@@ -16,7 +16,7 @@ from benchmarks.duelling.gates import GATES, Result
 from benchmarks.duelling.hard import HARD
 from benchmarks.support import noisy_neighbour, print_table
 
-RUNS = {"perfgate": 100, "perfgate-aslr": 10, "pytest-benchmark": 3, "pyperf": 1, "asv": 1, "hard": 5}
+RUNS = {"perfgate": 100, "perfgate-aslr": 10, "pytest-benchmark": 3, "pyperf": 1, "asv": 2, "hard": 3}
 
 
 def not_green(results: list[Result]) -> str:

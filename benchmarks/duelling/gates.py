@@ -122,7 +122,7 @@ class Asv:
             root, files | {"workloads.py": SOURCE, "benchmarks/duel.py": f"import workloads\n{timers}"}
         )
         self.env = {"HOME": str(root / "out")}
-        _must(timed([tool("asv"), "setup"], root))
+        _must(timed([tool("asv"), "setup"], root), 1)  # It exits with 1 when it succeeds.
         _must(timed([tool("asv"), "machine", "--yes"], root, self.env))
 
     def judge(self, source: str) -> Result:

@@ -32,7 +32,8 @@ def f():
 
 
 def _tiny(steps: int) -> str:
-    return "def f(x=1):\n" + "    x = x * x\n" * steps + "    return x\n"
+    """By `timeit`, six steps take 50.6 ns and seven 53.2 ns on the machine of docs/figures.md."""
+    return "def f(x=1):\n" + "    y = x\n" * steps + "    return x\n"
 
 
 def _program(steps: int, padding: str = "") -> dict[str, str]:
@@ -72,7 +73,7 @@ _SHORT, _LONG = 20_000_000, 600_000_000
 
 HARD = (
     _python("paid on every 50th call", _rare(0), _rare(50)),
-    _python("a function of about 50 ns", _tiny(12), _tiny(13)),
+    _python("a function of about 50 ns", _tiny(6), _tiny(7)),
     _native("a command of about 1 s", _LONG, lambda: _program(_LONG * 21 // 20)),
     _native("a recompiled C program", _SHORT, lambda: _program(_SHORT * 21 // 20, _unused_functions())),
     _native("its harmless rebuild", _SHORT, lambda: _program(_SHORT, _unused_functions()), slower=False),
