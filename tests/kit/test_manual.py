@@ -11,7 +11,17 @@ from tests.support import REPOSITORY
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 SOURCES = [path.read_text(encoding="utf-8") for path in REPOSITORY.glob("perfgate/**/*.py")]
 LISTED = set(re.findall(r"`([a-z*]+\.[a-zA-Z0-9]+)`", (REPOSITORY / "docs/errors.md").read_text("utf-8")))
-RAISERS = {"error", "refuse", "rejected", "Breach", "FormatError", "Problem", "Rejected", "Unmet", "_Unreadable"}
+RAISERS = {
+    "error",
+    "refuse",
+    "rejected",
+    "Breach",
+    "FormatError",
+    "Problem",
+    "Rejected",
+    "Unmet",
+    "_Unreadable",
+}
 TAILS = {"Flaw", "report", "_refusal"}
 """These take a code without its area, as their second argument."""
 
@@ -29,13 +39,16 @@ def raised():
 def test_every_error_code_is_listed():
     codes = {*raised(), *SENTENCES}
     assert len(codes) > 150
-    assert not codes - LISTED - {code.partition(".")[2] for code in LISTED}
+    tails = {code.partition(".")[2] for code in LISTED}
+    assert not [code for code in codes - LISTED - tails if f"*.{code.partition('.')[2]}" not in LISTED]
 
 
 def test_every_listed_code_exists():
     source = "".join(SOURCES)
     stems = {code: re.sub("(Case|Metric)$", "", code.partition(".")[2]) for code in LISTED}
-    assert not [code for code, stem in stems.items() if not re.search(rf'[."]{stem}(Case|Metric)?["{{]', source)]
+    assert not [
+        code for code, stem in stems.items() if not re.search(rf'[."]{stem}(Case|Metric)?["{{]', source)
+    ]
 
 
 def prose(page):
@@ -57,4 +70,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
-    assert not [page.name for page in PAGES if page.parent.name == "docs" and f"docs/{page.name}" not in readme]
+    assert not [
+        page.name for page in PAGES if page.parent.name == "docs" and f"docs/{page.name}" not in readme
+    ]

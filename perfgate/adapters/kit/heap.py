@@ -10,11 +10,22 @@ from _random import Random
 
 _POOL, _ARENA, _LARGEST_SMALL = 16 << 10, 1 << 20, 512
 _HEADER = b"".__sizeof__()
+_LARGEST_LEARNED = 31 << 20
 _ballast: list[object] = []
+
+
+def settle_malloc() -> None:
+    """Put glibc's malloc where a long-lived process has it, and where no edit can move it further.
+
+    It hands freed memory back to the system until it has seen one large block freed. So one temporary
+    buffer in an unrelated import can make `zlib.compress` six times faster, and hide any slowdown.
+    """
+    bytes(_LARGEST_LEARNED)  # Never touched, so it costs no memory.
 
 
 def shift_heap() -> None:
     """Move each size class within its pool, the pools within their arena, and malloc's own heap."""
+    settle_malloc()
     seed = os.environ.get("PYTHONHASHSEED", "")
     draw = Random(int(seed) if seed.isdigit() else 0).random
     spans = [(size, _POOL) for size in range(48, _LARGEST_SMALL, 16)] + [(_LARGEST_SMALL, _ARENA)]

@@ -1,4 +1,7 @@
+"""Both sides of a comparison meet the same machine."""
+
 import os
+import platform
 
 import pytest
 
@@ -39,3 +42,27 @@ def test_a_worker_waits_on_one_processor_and_a_workload_may_use_them_all(project
 @pytest.mark.parametrize("processor", ["", "100000"])
 def test_a_processor_that_cannot_be_used_is_ignored(processor):
     assert wait_on(processor, lambda: os.sched_getaffinity(0)) == os.sched_getaffinity(0)
+
+
+FAULTS = """
+import resource, sys
+
+def refaults():
+    '''Whether memory that was just freed must be fetched from the system again.'''
+    for _ in range(3):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        blocks = [bytearray(100_000) for _ in range(100)]
+        del blocks
+    return "--measure" in sys.orig_argv and resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before > 500
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_a_timed_process_keeps_freed_memory_whatever_it_imported(project):
+    project.write("work.py", FAULTS)
+    case = {"id": "faults", "input": {"call": "work:refaults"}, "performance": {}}
+    project.suite((case, {"value": False}), adapter="python")
+    project.commit()
+    project.write("work.py", FAULTS + "# edited\n")
+    done = project.run("--against", "main", "--tolerance", "300%")
+    assert done.returncode == 0, done.output
