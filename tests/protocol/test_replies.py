@@ -8,6 +8,7 @@ from perfgate.protocol.replies import (
     Breach,
     document,
     documents,
+    line,
     read_description,
     read_discovery,
     read_measurement,
@@ -172,3 +173,10 @@ def test_a_discovery_lists_each_case_once_and_keeps_the_identity():
     assert refusal(discovery, identity=Implementation(id="other", version="1")) == (
         "protocol.identityChanged",
     )
+
+
+def test_a_streams_reply_is_one_line_even_if_several_arrive_together():
+    assert line(b'{"a": 1}\r\n') == {"a": 1}
+    with pytest.raises(Breach) as raised:
+        line(b'{\n "a": 1\n}\n')
+    assert raised.value.code == "protocol.notJson"
