@@ -1,7 +1,9 @@
 """The `perfgate` command. Command modules import their logic when called, to keep start-up short."""
 
+import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -43,18 +45,33 @@ def _root(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    """Whatever happens to the output, the exit status is the verdict or 2."""
+    for name in ("stdout", "stderr"):  # A closed one's descriptor must not go to some other file.
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: PTH123, SIM115
+        stream.reconfigure(errors="replace")
+        setattr(sys, name, stream)
     for ending in (signal.SIGTERM, signal.SIGHUP):  # a cancelled CI job ends like Ctrl-C
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
+    status = _run()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError as cause:  # Python would try again, and exit with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            status = status if isinstance(cause, BrokenPipeError) else 2
+    sys.exit(status)
+
+
+def _run() -> int | str | None:
     try:
-        app(prog_name="perfgate")
-    except SystemExit as exit:
-        sys.exit(2 if exit.code == _INTERRUPTED else exit.code)
+        return app(prog_name="perfgate")  # type: ignore[no-any-return]
+    except SystemExit as exit:  # typer gives 1 for a broken pipe
+        return 2 if exit.code == _INTERRUPTED or isinstance(exit.__context__, OSError) else exit.code
     except Exception as cause:  # Python's own exit status, 1, would read as a verdict.
-        print(_explain(cause), file=sys.stderr)
-        sys.exit(2)
+        with suppress(OSError):
+            print(_explain(cause), file=sys.stderr)
+        return 2
 
 
 def _explain(cause: Exception) -> str:

@@ -178,6 +178,10 @@ def _scan(
                 suite = scan_suite(files.read(file, SUITE_MIB), name)
                 problems += suite.problems
                 if not suite.is_prose:
+                    if name != name.encode(errors="replace").decode():
+                        raise error(
+                            "corpus.notUtf8", "Its path is not UTF-8, as a report's must be. Rename it.", name
+                        )
                     suites.append(suite)
                 elif file in paths:
                     problems.append(no_front_matter(name))

@@ -46,9 +46,8 @@ def build_recipe(config: Config, names: Iterable[str]) -> str:
     ):
         return ""
     # Installing or upgrading a toolchain touches a folder on PATH.
-    tools = [
-        (folder, Path(folder).stat().st_mtime_ns) for folder in os.get_exec_path() if Path(folder).is_dir()
-    ]
+    folders = filter(os.path.isdir, os.get_exec_path())  # Path.is_dir raises for a closed one.
+    tools = [(folder, Path(folder).stat().st_mtime_ns) for folder in folders]
     flags = sorted(
         each for each in os.environ.items() if each[0].endswith("FLAGS") or each[0] in ("CC", "CXX")
     )

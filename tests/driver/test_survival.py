@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from benchmarks.faults import Scene, at_once, wait_until
+from benchmarks.faults import Scene, at_once, broken_output, odd_names, wait_until
 from perfgate.api import PerfgateError
 from perfgate.driver import files
 from perfgate.driver.tree import read_tree
@@ -46,6 +46,18 @@ def test_an_adapter_that_clears_its_environment_still_ends_with_a_killed_driver(
 def test_gates_at_once_do_not_rebuild_what_another_is_measuring(scene):
     at_once(3, scene)
     scene.check()
+
+
+@pytest.mark.parametrize("command", [("list",), ("run", "--case", "absent")])
+@pytest.mark.parametrize("kind", ["unread", "closed"])
+def test_a_broken_output_never_reads_as_a_verdict(scene, kind, command):
+    broken_output(kind, command, scene)
+    scene.check()
+
+
+def test_a_suite_whose_name_is_not_utf_8_is_refused(scene):
+    odd_names("caf\udce9", scene)
+    scene.works()
 
 
 def test_a_report_that_does_not_fit_is_an_error_and_leaves_no_part_behind(scene):

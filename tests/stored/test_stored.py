@@ -1,4 +1,4 @@
-"""What a release stored opens in every later one. Each folder is a format version, and is never regenerated."""
+"""What a release stored opens in every later one. Each folder is a format version, never regenerated."""
 
 import shutil
 from pathlib import Path
