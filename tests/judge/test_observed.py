@@ -3,6 +3,7 @@
 import pytest
 
 from perfgate.corpus.model import Case
+from perfgate.judge.correctness import judge_observation
 from perfgate.judge.oracle import asserted_channels, check, snapshots
 
 
@@ -38,3 +39,9 @@ def test_the_first_difference_is_the_length_of_the_common_start(offset, rest):
         expecting({"stdout": "abcdefgh"}), {"status": "ok", "stdout": "abcdefgh"[:offset] + rest}
     )
     assert mismatch.first_difference == offset
+
+
+def test_a_timed_result_is_held_only_to_the_channels_that_it_has():
+    case, observation = expecting({"value": 1, "stdout": "hi"}), {"status": "ok", "value": 1}
+    assert judge_observation(case, observation, timed=True).status == "passed"
+    assert judge_observation(case, observation).status == "failed"
