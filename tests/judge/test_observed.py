@@ -45,3 +45,10 @@ def test_a_timed_result_is_held_only_to_the_channels_that_it_has():
     case, observation = expecting({"value": 1, "stdout": "hi"}), {"status": "ok", "value": 1}
     assert judge_observation(case, observation, timed=True).status == "passed"
     assert judge_observation(case, observation).status == "failed"
+
+
+def test_timed_instances_are_each_checked():
+    case = expecting({"value": 1, "stdout": "hi"}, instances=2)
+    observation = {"status": "ok", "instances": [{"value": 1}, {"value": 2}]}
+    assert [each.path for each in check(case, observation, timed=True)] == ["instances[1].value"]
+    assert not check(case, {"status": "ok"}, timed=True)
