@@ -10,6 +10,8 @@ from _random import Random
 
 _POOL, _ARENA, _LARGEST_SMALL = 16 << 10, 1 << 20, 512
 _HEADER = b"".__sizeof__()
+_HOLE, _HOLES = 2 << 10, 300
+_COMMON_SIZES, _GAP_POOLS = range(48, 144, 16), 16
 _LARGEST_LEARNED = 31 << 20
 _ballast: list[object] = []
 
@@ -26,9 +28,24 @@ def settle_malloc() -> None:
 def shift_heap() -> None:
     """Move each size class within its pool, the pools within their arena, and malloc's own heap."""
     settle_malloc()
-    seed = os.environ.get("PYTHONHASHSEED", "")
-    draw = Random(int(seed) if seed.isdigit() else 0).random
+    draw = _dice().random
     spans = [(size, _POOL) for size in range(48, _LARGEST_SMALL, 16)] + [(_LARGEST_SMALL, _ARENA)]
     for size, span in spans:
         _ballast.append([bytes(size - _HEADER) for _ in range(int(draw() * span / size))])
     _ballast.append([bytes(_LARGEST_SMALL + int(draw() * (64 << 10))) for _ in range(4)])
+    # Holes, so that the distances between later blocks vary too: at some, `memcpy` is several times slower.
+    pairs = [(bytes(int(_HOLE * (1 + 7 * draw()))), bytes(_HOLE)) for _ in range(_HOLES)]
+    _ballast.append([wall for _, wall in pairs])
+
+
+def fill_gaps() -> None:
+    """After imports, whose garbage leaves gaps among the small blocks that an edit may fill on one side."""
+    draw = _dice().random
+    for size in _COMMON_SIZES:
+        blocks = int((_GAP_POOLS + draw()) * _POOL / size)
+        _ballast.append(tuple(bytes(size - _HEADER) for _ in range(blocks)))
+
+
+def _dice() -> Random:
+    seed = os.environ.get("PYTHONHASHSEED", "")
+    return Random(int(seed) if seed.isdigit() else 0)

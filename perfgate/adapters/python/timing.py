@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Iterator
 
+from ..kit.heap import fill_gaps
 from ..kit.replies import CaseError, measured
 from ..kit.timer import Timer
 from ..kit.values import encode
@@ -63,7 +64,10 @@ class Slices:
             calls = self._ready[1]
         else:
             self._controls = self._controls or self._timer.qualify()
+            modules = len(sys.modules)
             calls = Calls(Workload(case))
+            if len(sys.modules) != modules:
+                fill_gaps()
             result = calls.first(self._timer)
             self._ready = case["id"], calls
             if (warmup, iterations) == (0, 1) and self._timer.elapsed > _SLOW_NS and not calls.asynchronous:
