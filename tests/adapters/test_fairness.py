@@ -2,9 +2,11 @@
 
 import os
 import platform
+import sys
 
 import pytest
 
+from perfgate.adapters.kit import heap
 from perfgate.adapters.kit.processor import wait_on
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs processor affinity")
@@ -66,3 +68,11 @@ def test_a_timed_process_keeps_freed_memory_whatever_it_imported(project):
     project.write("work.py", FAULTS + "# edited\n")
     done = project.run("--against", "main", "--tolerance", "300%")
     assert done.returncode == 0, done.output
+
+
+def test_filling_gaps_keeps_a_bounded_amount_however_many_modules_are_imported(monkeypatch):
+    monkeypatch.setattr(heap, "_fillers", [])
+    before = sys.getallocatedblocks()
+    for _ in range(100):
+        heap.fill_gaps()
+    assert 10_000 < sys.getallocatedblocks() - before < 400_000

@@ -13,7 +13,10 @@ _HEADER = b"".__sizeof__()
 _HOLE, _HOLES = 2 << 10, 300
 _COMMON_SIZES, _GAP_POOLS = range(48, 144, 16), 16
 _LARGEST_LEARNED = 31 << 20
+_MOST_FILLS = 16
+"""Each keeps about 2 MiB, and a suite may import a module for each of a thousand cases."""
 _ballast: list[object] = []
+_fillers: list[object] = []
 
 
 def settle_malloc() -> None:
@@ -40,10 +43,12 @@ def shift_heap() -> None:
 
 def fill_gaps() -> None:
     """After imports, whose garbage leaves gaps among the small blocks that an edit may fill on one side."""
+    if len(_fillers) >= _MOST_FILLS * len(_COMMON_SIZES):
+        return
     draw = _dice().random
     for size in _COMMON_SIZES:
         blocks = int((_GAP_POOLS + draw()) * _POOL / size)
-        _ballast.append(tuple(bytes(size - _HEADER) for _ in range(blocks)))
+        _fillers.append(tuple(bytes(size - _HEADER) for _ in range(blocks)))
 
 
 def _dice() -> Random:
