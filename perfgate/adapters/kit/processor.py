@@ -1,7 +1,7 @@
 """Starting both sides' slices on one processor.
 
-Left alone, each side settles on a processor of its own. Two virtual processors can differ in speed by 10%
-for seconds on end, which alternating slices do not cancel. So a worker waits for its request on the
+Left alone, the sides may run on different processors. On a virtual machine that can make rounds several
+times noisier, and alternating slices do not cancel it. So a worker waits for its request on the
 processor that the driver names, and wakes there. It is free again before any workload runs: pinned for good,
 code that stopped using its threads would look no slower.
 """
