@@ -1,8 +1,8 @@
 """Talking to one adapter in one checkout. Every reply passes the protocol's checks here."""
 
 import signal
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,6 +39,8 @@ class Adapter:
     seed: int = 0
     code: str = ""
     """The identity of what it runs."""
+    levelled: Callable[[], AbstractContextManager[dict[str, str]]] = lambda: nullcontext({})
+    """The variables that name its side's folders, as `levelling` spells them."""
     _description: Description | None = None
     _requests: int = field(default=0, init=False)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from perfgate.driver.adapter import CONSTANT_SEED, Adapter, item
 from perfgate.driver.ledger import Ledger, WrongResult
@@ -26,8 +27,10 @@ def measure_in_batches(trials: Sequence[Trial], adapter_for: AdapterFor, ledger:
         for number, arm in batch:
             trial, entry = trials[number], ledger.entry(trials[number])
             items.append(item(trial.arms[arm], trial.measurement(entry.iterations[arm], entry.warmups[arm])))
-        with suppress(Unanswered):
-            observations = adapter.ask("--measure", items, adapter.seeded(CONSTANT_SEED)).observations
+        with suppress(Unanswered), adapter.levelled() as paths:
+            if "PWD" in paths:
+                ledger.secrets.add_place(Path(paths["PWD"]))
+            observations = adapter.ask("--measure", items, adapter.seeded(CONSTANT_SEED) | paths).observations
             for (number, arm), sent in zip(batch, items, strict=True):
                 assert sent.measurement
                 with suppress(WrongResult):

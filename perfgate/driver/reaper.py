@@ -17,8 +17,10 @@ from typing import NamedTuple
 _WATCHER = (
     'while read -r line; do live=$line; done; for id in $live; do kill -s KILL -- -$id; done; exec "$@"'
 )
-_GUEST = "guest"
-"""The mark's value in a process that shares the driver's group, which is the user's own pipeline."""
+_MARKS = "PERFGATE_RUNS"
+"""One name for all runs, because a name's hash shows in the instructions of a shell that looks up others."""
+_GUEST = "-guest"
+"""Ends the mark of a process that shares the driver's group, which is the user's own pipeline."""
 
 
 class _Run(NamedTuple):
@@ -37,20 +39,21 @@ def sweep(mark: str) -> None:
 
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if value := process.environ().get(mark):
+            marks = process.environ().get(_MARKS, "").split()
+            if mark in marks or mark + _GUEST in marks:
                 for child in process.children(recursive=True):
                     with suppress(psutil.Error):
                         child.kill()
-                if value == _GUEST:
-                    process.kill()
-                else:
+                if mark in marks:
                     os.killpg(os.getpgid(process.pid), signal.SIGKILL)
+                else:
+                    process.kill()
 
 
 @contextmanager
 def reaping() -> Iterator[str]:
-    """A run. It yields the name of an environment variable: no process that has it outlives this block."""
-    mark = f"PERFGATE_RUN_{os.urandom(6).hex()}"
+    """A run. It yields a mark: no process that is `marked` with it outlives this block."""
+    mark = os.urandom(6).hex()
     with (
         ExitStack() as held,
         subprocess.Popen(
@@ -78,9 +81,14 @@ def watch(group: int, *, live: bool) -> None:
             os.write(run.pipe, " ".join(map(str, run.groups)).encode() + b"\n")
 
 
+def marked(mark: str) -> dict[str, str]:
+    """The variable that carries a mark, after those of any runs that started this one."""
+    return {_MARKS: " ".join([*os.environ.get(_MARKS, "").split(), mark])}
+
+
 def guest_mark() -> dict[str, str]:
     """The variable that ends a process with the run, but spares its group."""
-    return {_RUN.get().mark: _GUEST}
+    return marked(_RUN.get().mark + _GUEST)
 
 
 @contextmanager

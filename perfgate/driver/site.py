@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from perfgate.common.problems import did_you_mean, error
@@ -15,7 +16,9 @@ from perfgate.driver.adapter import Adapter
 from perfgate.driver.builtins import BUILTINS, Builtin
 from perfgate.driver.checkout import Checkout
 from perfgate.driver.files import cache_dir
+from perfgate.driver.levelling import levelled
 from perfgate.driver.process import Guard, Process
+from perfgate.driver.reaper import marked
 from perfgate.driver.tree import Tree, in_environment
 from perfgate.protocol.replies import Breach
 
@@ -52,6 +55,12 @@ def build_recipe(config: Config, names: Iterable[str]) -> str:
         each for each in os.environ.items() if each[0].endswith("FLAGS") or each[0] in ("CC", "CXX")
     )
     return digest([built, ascii((tools, flags))])
+
+
+def _of_a_side(variable: str, settings: AdapterConfig) -> bool:
+    """Whether a variable may name one side's files, where the other side is given its own."""
+    own = ("PWD", "PERFGATE_WORK", "PERFGATE_PYTHON")
+    return variable.endswith("PATH") or variable in settings.env or variable in own
 
 
 def _ambient_python() -> str:
@@ -94,7 +103,12 @@ class Site:
             artifacts = self._hash(settings.artifacts)
             self.artifacts |= artifacts
             code = digest([self.tree.digest, artifacts])
-            self.adapters[name] = Adapter(name, self.side, argv, self.tree.root, env, self.limits, code=code)
+            paths = {variable: value for variable, value in env.items() if _of_a_side(variable, settings)}
+            trees = {tree.top: tree.prefix for tree in (self.working, self.tree)}
+            level = partial(levelled, paths, {Path(env["PERFGATE_WORK"]): "", **trees}, self.working.top.name)
+            self.adapters[name] = Adapter(
+                name, self.side, argv, self.tree.root, env, self.limits, code=code, levelled=level
+            )
         return self.adapters[name]
 
     def _build(self, name: str, argv: Sequence[str], env: dict[str, str]) -> None:
@@ -135,14 +149,14 @@ class Site:
         work.mkdir(parents=True, exist_ok=True)
         env = {**os.environ, **settings.env}
         for variable, value in env.items():
-            if variable.endswith("PATH") or variable in settings.env:
+            if _of_a_side(variable, settings):
                 env[variable] = os.pathsep.join(self._redirected(value.split(os.pathsep)))
         return env | {
             "PWD": str(self.tree.root),
             "PERFGATE_CACHE": str(cache),
             "PERFGATE_WORK": str(work),
             "PERFGATE_PYTHON": self._python(settings),
-            self.mark: "1",
+            **marked(self.mark),
         }
 
     def _python(self, settings: AdapterConfig) -> str:

@@ -40,10 +40,41 @@ def test_one_percent_more_python_work_shows_whatever_the_start_up_costs(project)
 
 @needs_valgrind
 def test_a_programs_children_are_counted_once_each(project):
-    loop = "i=0; while [ $i -lt 1000 ]; do i=$((i + 1)); done"
+    # Mostly arithmetic, whose cost does not depend on the shell's heap or on how many variables it has.
+    loop = f"for i in {'x ' * 100}; do : $(({'1 + ' * 1000}1)); done"
     scripts = [loop, f"{loop}; ({loop}); sh -c '{loop}'; echo done"]
     once, thrice = Worker("command", project.root).slices(
-        *(slice_of({"argv": ["sh", "-c", script]}, "run.instructions", name=script) for script in scripts)
+        *(
+            slice_of({"argv": ["sh", "-c", script]}, "run.instructions", name=name)
+            for name, script in zip("ab", scripts, strict=True)
+        )
     )
     assert reading(thrice) / reading(once) == pytest.approx(3, abs=0.1)
     assert (thrice["stdout"], thrice["stderr"]) == ("done\n", "")
+
+
+@needs_valgrind
+def test_a_program_counts_the_same_wherever_its_checkout_lies(project):
+    project.write("pyproject.toml", "")
+    project.write("walk.sh", 'rest=$PWD$PYTHONPATH$0; while [ "$rest" ]; do rest=${rest#?}; done')
+    case = {
+        "id": "walk",
+        "input": {"argv": ["sh", "walk.sh"]},
+        "performance": {"metrics": ["run.instructions"]},
+    }
+    project.suite(case, adapter="command")
+    base = shutil.copytree(project.root, project.root.with_name("far " * 40))
+    done = project.run("--against", base)
+    count = done.report["cases"][0]["performance"]["metrics"]["run.instructions"]
+    assert float(count["measured"]) == pytest.approx(float(count["reference"]), rel=0.001)
+
+
+@needs_valgrind
+def test_what_an_import_leaves_on_the_heap_does_not_move_a_python_count(project):
+    work = "def work():\n    return len([bytes(40 + i % 7 * 16) for i in range(5000)])\n"
+    project.write("tidy.py", work)
+    project.write("holes.py", work + "kept = [bytes(300 + i % 50 * 16) for i in range(20_000)][::2]")
+    tidy, holes = Worker("python", project.root).slices(
+        *(slice_of({"call": f"{name}:work"}, "run.instructions", name=name) for name in ("tidy", "holes"))
+    )
+    assert reading(holes) == pytest.approx(reading(tidy), rel=0.002)

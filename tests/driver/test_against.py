@@ -51,6 +51,21 @@ def test_a_cost_paid_on_every_nth_iteration_is_caught(fake, capabilities):
     assert codes(fake.gate(against="main")) == [REGRESSED]
 
 
+@pytest.mark.parametrize("against", ["HEAD", "../../a copy of the project alone"])
+def test_a_count_is_taken_with_paths_of_one_length_on_both_sides(fake, monkeypatch, against):
+    inner = type(fake)(fake.root / "packages")
+    inner.configure(extra=f'env = {{ DATA = "{inner.root}/corpus" }}')
+    inner.code(environment=True)
+    inner.suite(exact())
+    shutil.copytree(inner.root, fake.root.with_name("a copy of the project alone"))
+    fake.commit()
+    fake.write("packages/.venv/pyvenv.cfg", "")
+    monkeypatch.setenv("LIBPATH", f"{inner.root}/corpus:{inner.root}/.venv")
+    monkeypatch.chdir(inner.root)
+    count = metric(inner.gate(against=against), "steps")
+    assert count.measured == count.reference
+
+
 def test_every_order_comes_from_the_seed(fake):
     fake.suite(measured())
     fake.code(label="base")

@@ -34,6 +34,8 @@ def observe(case, code):
     metrics = []
     for metric in asked["metrics"]:
         value = cost[metric["id"]] if isinstance(cost, dict) else cost
+        if code.get("environment"):  # it costs as much as its environment is long
+            value = sum(map(len, os.environ.values()))
         if every := code.get("rare"):  # one iteration in so many costs as much as all of them
             first = done[0] + asked["warmupIterations"]
             done[0] = first + asked["iterations"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -26,7 +27,8 @@ class Instructions:
         self.controls = self._qualify()
 
     def run(self, program: Program) -> Run:
-        program.env.setdefault("PYTHONHASHSEED", "0")
+        program = copy(program)
+        program.env = valgrind.environment(program.env)
         with TemporaryDirectory(dir=scratch_directory()) as directory:
             try:
                 run = self._runner.run(

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
     from ..kit.replies import Document
 
-ROOT = os.getcwd()
+_NAMED = os.environ.get("PWD", "")
+ROOT = _NAMED if os.path.isabs(_NAMED) and os.path.realpath(_NAMED) == os.getcwd() else os.getcwd()
+"""As the driver spelt it, which for a count is through a link of the same length on both sides."""
 
 _INPUT: dict[str, tuple[type, ...]] = {
     "argv": (list,),

@@ -17,6 +17,13 @@ MISSING = f"{METRIC} needs Valgrind on Linux, and there is no valgrind on PATH. 
 
 _X86_LEVELS = ("avx2", "avx", "sse4_2", "ssse3", "sse2")
 """Valgrind hides the real processor behind one of a few fixed models."""
+_EVEN_ROUTINES = (
+    # `rep movsb` counts as an instruction a byte, and addresses decide whether `memcpy` uses it.
+    "glibc.cpu.x86_rep_movsb_threshold=0x7fffffff",
+    "glibc.cpu.x86_rep_stosb_threshold=0x7fffffff",
+    # The AVX2 string routines take a long way round near a page's end. Arithmetic is not affected.
+    "glibc.cpu.hwcaps=-AVX_Fast_Unaligned_Load",
+)
 
 
 def program() -> str | None:
@@ -49,6 +56,12 @@ def command(directory: str, *options: str) -> list[str]:
     directory = directory.replace("%", "%%")
     files = f"--callgrind-out-file={directory}/counts.%p", f"--log-file={directory}/log.%p"
     return [valgrind, "--command-line-only=yes", "--tool=callgrind", "-q", "--vgdb=no", *files, *options]
+
+
+def environment(env: dict[str, str], *tunables: str) -> dict[str, str]:
+    """`env`, less what would make a count vary. Its own settings come last, so they win."""
+    settings = filter(None, [*_EVEN_ROUTINES, *tunables, env.get("GLIBC_TUNABLES")])
+    return {"PYTHONHASHSEED": "0", **env, "GLIBC_TUNABLES": ":".join(settings)}
 
 
 def total(directory: str) -> int:

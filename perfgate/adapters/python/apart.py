@@ -26,12 +26,13 @@ def count_apart(case: Document, metric: str, env: dict[str, str]) -> Document:
         return _ask(job, env)
     from tempfile import TemporaryDirectory
 
-    from .instructions import ALLOCATOR, MARK
+    from .instructions import ALLOCATOR, FREE_LISTS, OPTIONS
 
     with TemporaryDirectory(dir=env.get("PERFGATE_WORK")) as directory:
-        wrapper = valgrind.command(directory, f"--dump-before={MARK}")
+        wrapper = valgrind.command(directory, *OPTIONS)
+        env = valgrind.environment({**env, **ALLOCATOR, "PERFGATE_COUNTS": directory}, FREE_LISTS)
         try:
-            return _ask(job, {**env, **ALLOCATOR, "PERFGATE_COUNTS": directory}, wrapper)
+            return _ask(job, env, wrapper)
         except CaseError as error:
             raise CaseError(f"{error}{valgrind.messages(directory)}") from None
 

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 MARK = "sched_get_priority_max"
 ALLOCATOR = {"PYTHONMALLOC": "malloc"}
 """What Python's own allocator costs can move by more than 1% with a longer path or an unused function."""
+FREE_LISTS = "glibc.malloc.tcache_count=65535"
+"""With this, malloc too keeps small blocks on lists, where each costs the same wherever it lies."""
+OPTIONS = f"--dump-before={MARK}", "--toggle-collect=_int_malloc", "--collect-atstart=yes"
+"""A search for a block that is on no list is left out: its length depends on all that start-up freed."""
 
 _ENOUGH = 5_000_000
 _MOST_REPEATS, _MOST_FRESH_REPEATS = 2000, 20
