@@ -58,7 +58,9 @@ def main() -> None:
         try:
             stream.flush()
         except OSError as cause:  # Python would try again, and exit with 120.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            from perfgate.cli.output import discard
+
+            discard(stream.fileno())
             status = status if isinstance(cause, BrokenPipeError) else 2
     sys.exit(status)
 

@@ -59,4 +59,9 @@ def print_data(data: bytes) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # The reader left, as `head` does. The exit status is still the verdict.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout.fileno())
+
+
+def discard(descriptor: int) -> None:
+    """Let all further writes to a broken stream succeed, and go nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
