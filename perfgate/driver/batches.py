@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from perfgate.driver.adapter import CONSTANT_SEED, Adapter, item
 from perfgate.driver.ledger import Ledger, WrongResult
 from perfgate.judge.checks import Trial
 from perfgate.judge.inputs import Round
+from perfgate.protocol.messages import LEVEL_PATHS
 
 AdapterFor = Callable[[Trial, int], Adapter]
 """The adapter of a trial's arm, under the limits of the trial's profile."""
@@ -27,7 +28,8 @@ def measure_in_batches(trials: Sequence[Trial], adapter_for: AdapterFor, ledger:
         for number, arm in batch:
             trial, entry = trials[number], ledger.entry(trials[number])
             items.append(item(trial.arms[arm], trial.measurement(entry.iterations[arm], entry.warmups[arm])))
-        with suppress(Unanswered), adapter.levelled() as paths:
+        level = LEVEL_PATHS in adapter.description.capabilities
+        with suppress(Unanswered), adapter.levelled() if level else nullcontext({}) as paths:
             if "PWD" in paths:
                 ledger.secrets.add_place(Path(paths["PWD"]))
             observations = adapter.ask("--measure", items, adapter.seeded(CONSTANT_SEED) | paths).observations

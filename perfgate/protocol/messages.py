@@ -14,6 +14,8 @@ BRIEF = "brief"
 the measurement alone."""
 FIXED_LAYOUT = "fixed-layout"
 """The driver may turn address randomisation off for the adapter's paired processes."""
+LEVEL_PATHS = "level-paths"
+"""While it counts, its environment may name its side's folders through links of one length."""
 
 PROGRESS = b"perfgate-case: "
 """A line on stderr that starts so names the case being run, and restarts the deadline."""

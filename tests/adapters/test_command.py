@@ -19,7 +19,7 @@ def shell(script, **fields):
 
 
 def test_it_never_offers_a_fixed_layout(worker):
-    assert worker.describe()["capabilities"] == ["stream", "brief"]
+    assert worker.describe()["capabilities"] == ["stream", "brief", "level-paths"]
 
 
 def test_streams_and_status_are_observed_byte_for_byte(project, worker):

@@ -70,6 +70,19 @@ def test_a_program_counts_the_same_wherever_its_checkout_lies(project):
 
 
 @needs_valgrind
+def test_a_program_beside_the_project_is_still_found_when_it_is_counted(project):
+    project.write("../built/tool", "#!/bin/sh\necho ran").chmod(0o755)
+    case = {
+        "id": "tool",
+        "input": {"argv": ["../built/tool"]},
+        "performance": {"metrics": ["run.instructions"]},
+    }
+    project.suite((case, {"stdout": "ran\n"}), adapter="command")
+    done = project.run("--against", shutil.copytree(project.root, project.root.with_name("base")))
+    assert done.returncode == 0, done.output
+
+
+@needs_valgrind
 def test_what_an_import_leaves_on_the_heap_does_not_move_a_python_count(project):
     work = "def work():\n    return len([bytes(40 + i % 7 * 16) for i in range(5000)])\n"
     project.write("tidy.py", work)

@@ -55,7 +55,7 @@ def test_a_cost_paid_on_every_nth_iteration_is_caught(fake, capabilities):
 def test_a_count_is_taken_with_paths_of_one_length_on_both_sides(fake, monkeypatch, against):
     inner = type(fake)(fake.root / "packages")
     inner.configure(extra=f'env = {{ DATA = "{inner.root}/corpus" }}')
-    inner.code(environment=True)
+    inner.code(environment=True, describe={"capabilities": ["level-paths"]})
     inner.suite(exact())
     shutil.copytree(inner.root, fake.root.with_name("a copy of the project alone"))
     fake.commit()

@@ -3,6 +3,8 @@
 import os
 import resource
 import shutil
+import signal
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -12,6 +14,7 @@ import pytest
 from benchmarks.faults import Scene, at_once, broken_output, odd_names, wait_until
 from perfgate.api import PerfgateError
 from perfgate.driver import files
+from perfgate.driver.reaper import marked, reaping
 from perfgate.driver.tree import read_tree
 from tests.driver.cases import measured
 from tests.support import Workspace
@@ -127,3 +130,10 @@ def test_file_names_that_are_not_utf_8_are_compared_like_any_other(fake):
     fake.git("checkout", "-qb", "caf\udce9")
     fake.write("caf\udce9", "new")
     assert fake.gate(against="main").status == "passed"
+
+
+def test_a_run_ends_the_processes_of_a_run_inside_it(monkeypatch):
+    with reaping() as outer:
+        monkeypatch.setenv(*marked(outer).popitem())
+        child = subprocess.Popen(["sleep", "60"], env=os.environ | marked("inner"), start_new_session=True)
+    assert child.wait(10) == -signal.SIGKILL

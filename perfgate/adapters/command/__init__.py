@@ -16,7 +16,7 @@ from ..kit.channel import Channel, serve
 from ..kit.replies import implementation
 
 IDENTITY = implementation("command")
-CAPABILITIES = ("stream", "brief")
+CAPABILITIES = ("stream", "brief", "level-paths")
 
 
 def main(argv: list[str]) -> None:

@@ -44,7 +44,10 @@ class Program:
         for directory in [] if self._file else directories:
             path = os.path.join(self.cwd, directory, name)
             if os.path.isfile(path) and (os.sep in name or os.access(path, os.X_OK)):
-                self._file = os.path.abspath(path)
+                folder, file = os.path.split(path)
+                # `..` after a link, as `ROOT` may be, is not the folder that precedes it in the text.
+                resolve = os.path.realpath if os.pardir in folder.split(os.sep) else os.path.abspath
+                self._file = os.path.join(resolve(folder), file)
                 break
         if not self._file:
             hint = "; argv is a list with one item for each argument, and no shell splits it" * (" " in name)

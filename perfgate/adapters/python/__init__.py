@@ -21,7 +21,7 @@ from ..kit.project import enter_project, origins
 from ..kit.replies import exact_metric, implementation
 
 IDENTITY = implementation("python")
-CAPABILITIES = ("stream", "brief", "fixed-layout", "randomness")
+CAPABILITIES = ("stream", "brief", "fixed-layout", "level-paths", "randomness")
 
 
 def main(argv: list[str]) -> None:
