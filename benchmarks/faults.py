@@ -294,6 +294,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=faults(0, random.Random()))
     parser.add_argument("--python", default=sys.executable, help="of the same minor version as this one")
     options, rows = parser.parse_args(), []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's gates would ignore it.
     rng, user = random.Random(options.seed), "nobody" * (os.getuid() == 0)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o755)
