@@ -150,6 +150,12 @@ def killed(number: int, rng: random.Random, scene: Scene) -> None:
     scene.struck = gate.returncode != scene.verdict
 
 
+def small_files(size: int) -> dict[str, Any]:
+    """Options for `Scene.start`. Python would keep the bytecode that the limit cuts short, and trust it."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+    return {"preexec_fn": limit, "env": {"PYTHONDONTWRITEBYTECODE": "1"}}
+
+
 @contextmanager
 def small_disk(scene: Scene, folder: Path, free_kib: int) -> Iterator[dict[str, Any]]:
     """The folder's files on a tmpfs with so much room. Who may not mount one gets a limit on file size."""
@@ -162,8 +168,7 @@ def small_disk(scene: Scene, folder: Path, free_kib: int) -> Iterator[dict[str, 
         scene.hand_over()
         if mounted:
             (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free - (free_kib << 10)))
-        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (free_kib << 10,) * 2)
-        yield {} if mounted else {"preexec_fn": limit}
+        yield {} if mounted else small_files(free_kib << 10)
         scene.check()
         (folder / "filler").unlink(missing_ok=True)
         shutil.rmtree(kept)

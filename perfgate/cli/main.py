@@ -44,15 +44,23 @@ def _root(
     """
 
 
+class _Interrupt(KeyboardInterrupt):
+    """A plain one inside `exec`, as in making a dataclass, ends Python by SIGINT even if it is caught."""
+
+
+def _interrupt(*_: object) -> None:
+    raise _Interrupt
+
+
 def main() -> None:
     """Whatever happens to the output, the exit status is the verdict or 2."""
     for name in ("stdout", "stderr"):  # A closed one's descriptor must not go to some other file.
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: PTH123, SIM115
         stream.reconfigure(errors="replace")
         setattr(sys, name, stream)
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # a cancelled CI job ends like Ctrl-C
-        if signal.getsignal(ending) == signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a cancelled CI job ends like Ctrl-C
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, _interrupt)
     status = _run()
     for stream in (sys.stdout, sys.stderr):
         try:

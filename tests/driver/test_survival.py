@@ -1,17 +1,15 @@
 """Faults around the driver. benchmarks/faults.py tries many more, with the same checks."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from functools import partial
 
 import pytest
 
-from benchmarks.faults import Scene, at_once, broken_output, odd_names, wait_until
+from benchmarks.faults import Scene, at_once, broken_output, odd_names, small_files, wait_until
 from perfgate.api import PerfgateError
 from perfgate.driver import files
 from perfgate.driver.reaper import marked, reaping
@@ -64,8 +62,7 @@ def test_a_suite_whose_name_is_not_utf_8_is_refused(scene):
 
 
 def test_a_report_that_does_not_fit_is_an_error_and_leaves_no_part_behind(scene):
-    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (512, 512))
-    scene.finish(scene.start("run", "--no-measure", preexec_fn=limit), 2, saying="file.unwritable")
+    scene.finish(scene.start("run", "--no-measure", **small_files(512)), 2, saying="file.unwritable")
     assert not list(scene.reports.iterdir())
 
 
@@ -137,3 +134,24 @@ def test_a_run_ends_the_processes_of_a_run_inside_it(monkeypatch):
         monkeypatch.setenv(*marked(outer).popitem())
         child = subprocess.Popen(["sleep", "60"], env=os.environ | marked("inner"), start_new_session=True)
     assert child.wait(10) == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_a_signal_inside_generated_code_gives_the_usual_exit_status(project, ending):
+    script = f"""
+import signal
+from perfgate.cli.main import app, main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+@app.command()
+def strike():
+    try:
+        exec("signal.raise_signal(signal.{ending})")
+    except KeyboardInterrupt:
+        raise SystemExit(2)
+main()
+"""
+    project.write("struck.py", script)
+    done = subprocess.run(
+        [sys.executable, "-m", "struck", "strike"], cwd=project.root, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.strip()) == (2, "")
