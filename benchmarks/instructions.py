@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.support import noisy_neighbour, print_table, timed, tool
+from tests.support import Workspace
 
 FILES = {
     "work.py": """import json, re
@@ -49,16 +50,14 @@ SIZE = 10_000
 
 
 def write(root: Path, size: int = SIZE, unused: int = 0) -> None:
-    (root / "corpus").mkdir(parents=True, exist_ok=True)
+    project = Workspace(root)
     for name, source in FILES.items():
         extra = "".join(map(HARMLESS[name].format, range(unused)))
         (root / name).write_text(source.format(size=size, extra=extra))
+    counted = {"metrics": ["run.instructions"]}
     for adapter, inputs in INPUTS.items():
-        text = f"---\nformatVersion: 1\nsuiteId: {adapter}\nadapter: {adapter}\n---\n"
-        for name, given in inputs.items():
-            case = {"id": name, "input": given, "performance": {"metrics": ["run.instructions"]}}
-            text += f"\n## Test: {name}\n\n```yaml case\n{json.dumps(case)}\n```\n"
-        (root / f"corpus/{adapter}.md").write_text(text)
+        cases = ({"id": name, "input": given, "performance": counted} for name, given in inputs.items())
+        project.suite(*cases, adapter=adapter, suite_id=adapter)
 
 
 def compare(head: Path) -> dict[str, dict]:
